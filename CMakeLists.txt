@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  gguf64
+  VERSION 0.1.0
+  DESCRIPTION "Dequantize, check and compare GGUF models on the GPU or the CPU"
+  LANGUAGES CXX)
+
+option(GGUF64_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(GGUF64_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GGUF64_BENCHMARKS "Build the benchmarks" OFF)
+option(GGUF64_FUZZERS "Build the fuzzers (needs Clang)" OFF)
+option(GGUF64_WERROR "Treat warnings as errors" OFF)
+set(GGUF64_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
+include(cmake/CompilerOptions.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(src)

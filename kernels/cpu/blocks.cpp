@@ -1,0 +1,148 @@
+// Runs the shared decoders on 16-byte vectors.
+#include <cmath>
+#include <cstring>
+
+#include "kernels/cpu/exact.hpp"
+#include "kernels/cpu/simd.hpp"
+#include "kernels/formats/casts.hpp"
+#include "kernels/formats/codebooks.hpp"
+#include "kernels/formats/levels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/blocks.cpp"
+#include <hwy/foreach_target.h>  // Must come first.
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gguf64::cpu::HWY_NAMESPACE {
+namespace {
+
+#include "kernels/cpu/vectors.inl"
+#include "kernels/formats/decoders/all.inl"
+
+constexpr u32 kRunValues = 16;
+
+struct Block {
+  using Codes = Vector<u32, 4>;
+  const u8* data;
+
+  [[nodiscard]] HWY_INLINE u32 byte(u32 at) const { return data[at]; }
+  [[nodiscard]] HWY_INLINE u32 le16(u32 at) const { return load_vector<u16>(data + at); }
+  [[nodiscard]] HWY_INLINE u32 le32(u32 at) const { return load_vector<u32>(data + at); }
+  [[nodiscard]] HWY_INLINE Codes codes(u32 at) const { return load_vector<Codes>(data + at); }
+
+  template <class Quad>
+  static HWY_INLINE Codes quads(u32 v, Quad quad) {
+    return Codes{quad(v), quad(v + 4), quad(v + 8), quad(v + 12)};
+  }
+
+  template <class Octet>
+  static HWY_INLINE Codes octets(u32 v, Octet octet) {
+    return same_bits<Codes>(Vector<u64, 2>{octet(v), octet(v + 8)});
+  }
+
+  template <const Levels& Table>
+  static HWY_INLINE Codes lookup(Codes indices) {
+    auto bytes = same_bits<Levels>(indices);
+#if HWY_TARGET == HWY_SCALAR
+    for (i8& index : bytes) index = Table[static_cast<u8>(index)];
+#else
+    const hn::Full128<i8> d;
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, Table.data()), hn::LoadU(d, bytes.data())), d, bytes.data());
+#endif
+    return same_bits<Codes>(bytes);
+  }
+};
+
+HWY_INLINE void store_run(const Run<Block>& run, float* HWY_RESTRICT out) {
+  const hn::CappedTag<float, kRunValues> df;
+  const hn::Rebind<i32, decltype(df)> d32;
+  const hn::Rebind<i8, decltype(df)> d8;
+  const auto codes = same_bits<std::array<i8, kRunValues>>(run.codes);
+  GGUF64_UNROLL
+  for (u64 i = 0; i < kRunValues; i += hn::MaxLanes(df)) {
+    const auto code = hn::ConvertTo(df, hn::PromoteTo(d32, hn::LoadU(d8, &codes[i])));
+    hn::StoreU(hn::MulAdd(code, hn::Set(df, run.scale), hn::Set(df, run.offset)), df, out + i);
+  }
+}
+
+/// Whether a block is sure to hold only finite values. Except in NVFP4, the runs' scales all derive from the same
+/// fields, so the first run speaks for all.
+template <Type T>
+HWY_INLINE bool is_tame_block(Block block, float factor) {
+  constexpr u32 kStep = T == Type::NVFP4 ? kRunValues : kBlockValues<T>;
+  bool tame = true;
+  for (u32 v = 0; v < kBlockValues<T>; v += kStep) tame &= is_tame<Type::F32>(decode(Tag<T>{}, block, v), factor);
+  return tame;
+}
+
+/// Applies the factor, and gives NaN its one form.
+void finish_values(float* values, u64 count, float factor) {
+  const hn::CappedTag<float, kRunValues> d;
+  const auto nan = hn::Set(d, std::bit_cast<float>(kQuietNanBits));
+  for (u64 i = 0; i < count; i += hn::Lanes(d)) {
+    const auto value = hn::Mul(hn::LoadU(d, values + i), hn::Set(d, factor));
+    hn::StoreU(hn::IfThenElse(hn::Eq(value, value), value, nan), d, values + i);
+  }
+}
+
+template <Type T>
+HWY_NOINLINE void decode_all(const u8* HWY_RESTRICT data, u64 count, float factor, float* HWY_RESTRICT out) {
+  for (const float* end = out + count; out != end; out += kBlockValues<T>, data += kBlockBytes<T>) {
+    GGUF64_UNROLL
+    for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) store_run(decode(Tag<T>{}, Block{data}, v), out + v);
+    // Every value of a run is NaN or infinite if its scale or offset is, and then so are those of the first run.
+    if (HWY_UNLIKELY(factor != 1 || magnitude_bits(out[0]) >= kInfinityBits))
+      finish_values(out, kBlockValues<T>, factor);
+  }
+}
+
+template <Type T>
+Tally find_in_blocks(const Values& blocks) {
+  Tally tally;
+  const u8* data = offset_by(blocks.data, 0);
+  for (u64 first = 0; first < blocks.count; first += kBlockValues<T>, data += kBlockBytes<T>) {
+    hwy::Prefetch(data + 2 * kKiB);
+    if (HWY_LIKELY(is_tame_block<T>(Block{data}, blocks.factor))) continue;
+    std::array<float, kBlockValues<T>> values;
+    decode_all<T>(data, values.size(), blocks.factor, values.data());
+    for (u32 v = 0; v < values.size(); v += kRunValues) {
+      const bool nan_scale = decode(Tag<T>{}, Block{data}, v).nan_scale;
+      tally.add(nan_scale ? Tally{kRunValues, 0} : exact::find_non_finite({Type::F32, &values[v], kRunValues}),
+                first + v);
+    }
+  }
+  return tally;
+}
+
+void decode_blocks(const Values& blocks, float* out) {
+  void (*kernel)(const u8*, u64, float, float*) = nullptr;
+  visit_type<is_block>(blocks.type, [&]<Type T>(Tag<T>) { kernel = decode_all<T>; });
+  kernel(offset_by(blocks.data, 0), blocks.count, blocks.factor, out);
+}
+
+Tally find_non_finite_in_blocks(const Values& blocks) {
+  Tally (*kernel)(const Values&) = nullptr;
+  visit_type<is_block>(blocks.type, [&]<Type T>(Tag<T>) { kernel = find_in_blocks<T>; });
+  return kernel(blocks);
+}
+
+}  // namespace
+}  // namespace gguf64::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gguf64::cpu {
+
+HWY_EXPORT(decode_blocks);
+HWY_EXPORT(find_non_finite_in_blocks);
+
+void decode_blocks(const Values& blocks, float* out) { HWY_DYNAMIC_DISPATCH(decode_blocks)(blocks, out); }
+Tally find_non_finite_in_blocks(const Values& blocks) {
+  return HWY_DYNAMIC_DISPATCH(find_non_finite_in_blocks)(blocks);
+}
+
+}  // namespace gguf64::cpu
+#endif

@@ -1,0 +1,110 @@
+#include "kernels/engine.hpp"
+
+#include <hwy/highway.h>
+#include <hwy/targets.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "kernels/backend.hpp"
+#include "kernels/cpu/exact.hpp"
+#include "kernels/cpu/simd.hpp"
+#include "kernels/formats/casts.hpp"
+
+namespace gguf64 {
+namespace {
+
+/// Highway's targets that are compiled in and that this machine has, best first.
+const std::vector<i64>& usable_targets() {
+  static const std::vector<i64> targets = hwy::SupportedAndGeneratedTargets();
+  return targets;
+}
+
+std::string name_of_target(i64 target) {
+  if (target == HWY_AVX3) return "AVX-512";
+  return target == HWY_SCALAR || target == HWY_EMU128 ? "portable" : hwy::TargetName(target);
+}
+
+std::string& instruction_set_in_use() {
+  static std::string name = name_of_target(usable_targets().front());
+  return name;
+}
+
+class CpuEngine final : public Engine {
+ public:
+  [[nodiscard]] std::string name() const override { return "cpu (" + instruction_set_in_use() + ")"; }
+  [[nodiscard]] bool is_host() const override { return true; }
+  [[nodiscard]] u64 piece_values() const override { return 64 * kKiB; }  // Stays in L2.
+  [[nodiscard]] Allocator memory() const override { return allocate_on_host; }
+  [[nodiscard]] Allocator staging_memory() const override { return allocate_on_host; }
+  [[nodiscard]] u64 free_memory() const override {
+    return narrow<u64>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  }
+
+  void transfer(void* to, const void* from, u64 bytes) override { std::memcpy(to, from, bytes); }
+  bool finish() override { return std::exchange(lost_, false); }
+
+  void decode(const Values& values, Type to, void* out) override { lost_ |= cpu::decode(values, to, out); }
+  void encode(const Values& values, Type to, void* out) override { lost_ |= cpu::encode(values, to, out); }
+
+  void cast(const Values& values, Type to, void* out) override {
+    for (u64 i = 0; i < values.count; ++i) store_double(load_double(values.type, values.data, i), to, out, i, lost_);
+  }
+
+  void gather(const Values& values, const Layout& layout, void* out) override { cpu::gather(values, layout, out); }
+
+  void argsort(const Values& values, const SortSpec& spec, void* indices) override {
+    cpu::argsort(values, spec, indices, pairs_);
+  }
+
+  void rank(const Values& row, const SortSpec& spec, const void* indices, Ranked* out) override {
+    visit_sortable(row.type, [&]<class Value>(Value) {
+      for (u64 i = 0; i < spec.keep; ++i) {
+        const u64 index = spec.index_type() == Type::I32 ? load_value<u32>(indices, i) : load_value<u64>(indices, i);
+        out[i] = {sort_key(load_value<Value>(row.data, index), spec.order), index};
+      }
+    });
+  }
+
+  void hash(const void* bytes, u64 first_group, std::span<ChainingValue> out) override {
+    for (u64 i = 0; i < out.size(); ++i) {
+      out[i] =
+          cpu::hash_group({offset_by(bytes, i * Blake3::kGroupBytes), Blake3::kGroupBytes}, first_group + i, false);
+    }
+  }
+
+  Summary summarize(const Values& values) override { return cpu::summarize(values); }
+
+  Tally find_non_finite(const Values& values) override {
+    return is_block(values.type) ? cpu::find_non_finite_in_blocks(values) : cpu::find_non_finite_in_floats(values);
+  }
+
+  Difference compare(const Values& a, const Values& b) override { return cpu::compare(a, b); }
+  void count_bins(const Values& values, Histogram& histogram) override { exact::count_bins(values, histogram); }
+
+ private:
+  Scratch pairs_;
+  bool lost_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine() { return std::make_unique<CpuEngine>(); }
+
+std::vector<std::string> instruction_sets() {
+  std::vector<std::string> names;
+  for (const i64 target : usable_targets()) names.push_back(name_of_target(target));
+  return names;
+}
+
+void use_instruction_set(const std::string& name) {
+  for (const i64 target : usable_targets()) {
+    if (name_of_target(target) != name) continue;
+    instruction_set_in_use() = name;
+    hwy::DisableTargets(target - 1);  // Better targets have lower bits.
+    return;
+  }
+  throw UsageError("this machine does not have the instruction set " + name);
+}
+
+}  // namespace gguf64

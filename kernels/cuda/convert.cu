@@ -1,0 +1,78 @@
+// Dequantization and casts.
+#include <cuda_bf16.h>
+
+#include "kernels/cuda/kernels.cuh"
+#include "kernels/cuda/runs.cuh"
+
+namespace gguf64::cuda {
+namespace {
+
+constexpr u32 kThreads = 256;
+constexpr u32 kTileValues = 8192;
+
+/// Word `i` of a tame run as `To`.
+template <Type To, u32 Count>
+GGUF64_FN u32 packed_word(const Floats<Count>& run, u32 i) {
+  if constexpr (To == Type::F32) {
+    return __float_as_uint(run.value[i]);
+  } else if constexpr (To == Type::F16) {
+    const __half2_raw pair = __floats2half2_rn(run.value[2 * i], run.value[2 * i + 1]);
+    return pair.x | u32{pair.y} << 16;
+  } else {
+    const __nv_bfloat162_raw pair = __floats2bfloat162_rn(run.value[2 * i], run.value[2 * i + 1]);
+    return pair.x | u32{pair.y} << 16;
+  }
+}
+
+/// Each thread stores 16 bytes beside its neighbour's, which is what keeps memory at its peak.
+template <Type From, Type To>
+__global__ void __launch_bounds__(kThreads) decode_tiles(Grid grid, Values values, FloatBits<To>* out, u32* lost) {
+  constexpr u32 kRun = 16 / kBlockBytes<To>;
+  __shared__ Tile<From, kTileValues> tile;
+  const u32 count = tile.template load<kThreads>(values, grid.block());
+  out += grid.block() * kTileValues;
+  const u32 in_lines = is_aligned(out, 16) ? count / kRun * kRun : 0;
+
+#pragma unroll 2
+  for (u32 step = 0; step < kTileValues; step += kThreads * kRun) {
+    const u32 first = step + threadIdx.x * kRun;
+    if (first >= count) break;
+    const Floats<kRun> run = read_run<kRun, To>(tile, first, values.factor);
+    if (run.tame && first < in_lines) {
+      Line{{packed_word<To>(run, 0), packed_word<To>(run, 1), packed_word<To>(run, 2), packed_word<To>(run, 3)}}.store(
+          out + first);
+      continue;
+    }
+    bool overflowed = false;
+    GGUF64_UNROLL
+    for (u32 i = 0; i < kRun; ++i) {
+      if (first + i < count) out[first + i] = round_to<To>(run.value[i], overflowed);
+    }
+    if (overflowed) *lost = 1;
+  }
+}
+
+__global__ void cast_values(Grid grid, Values values, Type to, void* out, u32* lost) {
+  bool overflowed = false;
+  for (u64 i = grid.thread(); i < values.count; i += grid.threads()) {
+    store_double(load_double(values.type, values.data, i), to, out, i, overflowed);
+  }
+  if (overflowed) *lost = 1;
+}
+
+}  // namespace
+
+void decode(Queue& queue, const Values& values, Type to, void* out) {
+  visit_type<has_f32_values>(values.type, [&]<Type From>(Tag<From>) {
+    visit_type<is_float>(to, [&]<Type To>(Tag<To>) {
+      queue.launch(decode_tiles<From, To>, {divide_up(values.count, kTileValues), kThreads}, values,
+                   static_cast<FloatBits<To>*>(out), queue.lost);
+    });
+  });
+}
+
+void cast(Queue& queue, const Values& values, Type to, void* out) {
+  queue.launch(cast_values, Queue::elementwise(values.count), values, to, out, queue.lost);
+}
+
+}  // namespace gguf64::cuda

@@ -1,0 +1,103 @@
+// Runs the shared BLAKE3 compression with a leaf in each thread, and a group in each block.
+#include "kernels/cuda/kernels.cuh"
+#include "kernels/cuda/runs.cuh"
+
+namespace gguf64::cuda {
+namespace {
+
+template <u32 Bits>
+GGUF64_FN u32 rotate_right(u32 word) {
+  return __funnelshift_r(word, word, Bits);
+}
+
+#include "kernels/hash/compress.inl"
+
+constexpr u32 kThreads = Blake3::kGroupLeaves;
+constexpr u32 kLeafValues = Blake3::kLeafBytes / sizeof(float);
+
+/// Joins the block's leaves. Not inlined, since every type's kernel ends with it.
+__device__ __noinline__ void fold_group(ChainingValue node, ChainingValue* out) {
+  __shared__ std::array<std::array<u32, kThreads>, 8> nodes;
+#pragma unroll 1
+  for (u32 count = kThreads; count > 1; count /= 2) {
+    GGUF64_UNROLL
+    for (u32 word = 0; word < 8; ++word) {
+      if (threadIdx.x < count) nodes[word][threadIdx.x] = node[word];
+    }
+    __syncthreads();
+    ChainingValue right{};
+    GGUF64_UNROLL
+    for (u32 word = 0; word < 8; ++word) {
+      if (threadIdx.x >= count / 2) break;
+      node[word] = nodes[word][2 * threadIdx.x];
+      right[word] = nodes[word][2 * threadIdx.x + 1];
+    }
+    __syncthreads();
+    if (threadIdx.x < count / 2) node = parent_of(node, right, 0);
+  }
+  if (threadIdx.x == 0) Packet<u32, 8>{node}.store(out);
+}
+
+/// Hashes the group whose leaves' blocks come from `message(block)`.
+template <class MessageOf>
+GGUF64_FN void hash_group(u64 group, ChainingValue* out, MessageOf message) {
+  const u64 leaf = group * kThreads + threadIdx.x;
+  ChainingValue state = initial_state<u32>();
+#pragma unroll 1
+  for (u32 block = 0; block < kLeafBlocks; ++block) {
+    compress(state, message(block), low_word(leaf), low_word(leaf >> 32), kBlockSize, leaf_flags(block, kLeafBlocks));
+  }
+  fold_group(state, out);
+}
+
+__global__ void __launch_bounds__(kThreads)
+    hash_bytes(Grid grid, const u8* bytes, u64 first_group, ChainingValue* out) {
+  const u8* leaf = bytes + grid.thread() * Blake3::kLeafBytes;
+  hash_group(first_group + grid.block(), out + grid.block(),
+             [leaf](u32 block) { return Packet<u32, 16>::load(leaf + block * kBlockSize).items; });
+}
+
+template <Type T>
+__global__ void __launch_bounds__(kThreads) hash_values(Grid grid, Values values, u64 first_group, ChainingValue* out) {
+  __shared__ Tile<T, kThreads * kLeafValues> tile;
+  tile.template load<kThreads>(values, grid.block());
+  hash_group(first_group + grid.block(), out + grid.block(), [&](u32 block) {
+    const Floats<16> run = read_run<16, Type::F32>(tile, threadIdx.x * kLeafValues + 16 * block, values.factor);
+    Message<u32> message;
+    GGUF64_UNROLL
+    for (u32 i = 0; i < 16; ++i) message[i] = __float_as_uint(run.value[i]);
+    if (!run.tame) {
+      bool lost = false;
+      GGUF64_UNROLL
+      for (u32 i = 0; i < 16; ++i) message[i] = round_to<Type::F32>(run.value[i], lost);
+    }
+    return message;
+  });
+}
+
+template <class Source>
+void run_hash(Queue& queue, void (*kernel)(Grid, Source, u64, ChainingValue*), Source source, u64 first_group,
+              std::span<ChainingValue> out) {
+  auto* results = queue.results.reserve<ChainingValue>(out.size());
+  queue.launch(kernel, {out.size(), kThreads}, source, first_group, results);
+  queue.synchronize();
+  std::copy_n(results, out.size(), out.begin());
+}
+
+}  // namespace
+
+void hash(Queue& queue, const void* bytes, u64 first_group, std::span<ChainingValue> out) {
+  if (!is_aligned(bytes, 16)) {
+    const u64 size = out.size() * Blake3::kGroupBytes;
+    u8* aligned = queue.scratch(0).reserve(size);
+    check(cudaMemcpyAsync(aligned, bytes, size, cudaMemcpyDefault, queue.stream), "to copy memory");
+    bytes = aligned;
+  }
+  run_hash(queue, hash_bytes, offset_by(bytes, 0), first_group, out);
+}
+
+void hash_as_f32(Queue& queue, const Values& blocks, u64 first_group, std::span<ChainingValue> out) {
+  visit_type<is_block>(blocks.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, blocks, first_group, out); });
+}
+
+}  // namespace gguf64::cuda

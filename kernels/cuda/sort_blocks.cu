@@ -1,0 +1,142 @@
+// A radix sort in shared memory, a byte of the key at a time.
+//
+// cub::BlockRadixSort fixes its size at compile time and moves keys and indices apart. Here one kernel fits any length,
+// and only one word moves: 16 bits of the index beside the half of the key that is being sorted.
+#include "kernels/cuda/sort.cuh"
+#include "kernels/cuda/staging.cuh"
+
+namespace gguf64::cuda {
+namespace {
+
+constexpr u32 kMostItems = 32;
+constexpr u32 kMostThreads = 1024;
+constexpr u32 kDigits = 256;
+constexpr u32 kDigitsPerLane = kDigits / kWarp;
+
+constexpr u32 shared_bytes(u32 warps, u32 items) { return (warps + 1) * kDigits * 4 + warps * kWarp * items * (4 + 2); }
+
+/// The lanes whose digit is the same as this one's.
+GGUF64_FN u32 peers_of(u32 digit) {
+  u32 peers = kAllLanes;
+  GGUF64_UNROLL
+  for (u32 bit = 1; bit < kDigits; bit *= 2) {
+    // Written in C++, this takes a selection more for each bit.
+    u32 alike = 0;
+    asm volatile(
+        "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+        "  vote.sync.ballot.b32 %0, set, 0xFFFFFFFF; @!set not.b32 %0, %0; }"
+        : "=&r"(alike)
+        : "r"(digit), "r"(bit));
+    peers &= alike;
+  }
+  return peers;
+}
+
+/// Turns each warp's count of each digit into the place where its first such key goes.
+GGUF64_FN void place_digits(u32* counts, u32* own_counts, u32* totals) {
+  __syncthreads();
+  for (u32 digit = threadIdx.x; digit < kDigits; digit += blockDim.x) {
+    u32 total = 0;
+    for (u32 at = digit; at < blockDim.x / kWarp * kDigits; at += kDigits) {
+      const u32 count = counts[at];
+      counts[at] = total;
+      total += count;
+    }
+    totals[digit] = total;
+  }
+  __syncthreads();
+  using Digits = Packet<u32, kDigitsPerLane>;
+  const u32 lane = threadIdx.x % kWarp;
+  const Digits lane_totals = Digits::load(totals + lane * kDigitsPerLane);
+  Digits places = Digits::load(own_counts + lane * kDigitsPerLane);
+  u32 own = 0;
+  GGUF64_UNROLL
+  for (u32 i = 0; i < kDigitsPerLane; ++i) {
+    places.items[i] += own;
+    own += lane_totals.items[i];
+  }
+  u32 so_far = own;
+  GGUF64_UNROLL
+  for (u32 distance = 1; distance < kWarp; distance *= 2) {
+    const u32 before = __shfl_up_sync(kAllLanes, so_far, distance);
+    if (lane >= distance) so_far += before;
+  }
+  GGUF64_UNROLL
+  for (u32& place : places.items) place += so_far - own;
+  places.store(own_counts + lane * kDigitsPerLane);
+  __syncwarp();
+}
+
+__global__ void __launch_bounds__(kMostThreads)
+    sort_segment(Grid grid, Keys keys, Segments segments, u32 items, u32* out) {
+  extern __shared__ Line memory[];
+  u32* totals = memory[0].items.data();
+  u32* counts = totals + kDigits;
+  u32* sorted = counts + blockDim.x / kWarp * kDigits;
+  auto* upper_halves = reinterpret_cast<u16*>(sorted + blockDim.x * items);
+  u32* own_counts = counts + threadIdx.x / kWarp * kDigits;
+
+  const Segments::Span span = segments[grid.block()];
+  const u32 lane = threadIdx.x % kWarp;
+  const u32 first =
+      (threadIdx.x - lane) * items + lane;  // A warp holds a contiguous stretch, which keeps ties in order.
+  const auto for_each_item = [items](auto visit) {
+    GGUF64_UNROLL
+    for (u32 i = 0; i < kMostItems; ++i) {
+      if (i % 4 == 0 && i >= items) break;
+      visit(i);
+    }
+  };
+
+  std::array<u32, kMostItems> words;
+  const u32* from = keys.bits + span.first + first;
+  for_each_item([&](u32 i) { words[i] = first + i * kWarp < span.length ? from[i * kWarp] : 0; });
+  for_each_item([&](u32 i) {
+    const u32 index = first + i * kWarp;
+    const u32 key = index < span.length ? keys.key_of(words[i]) : ~0U;
+    upper_halves[index] = static_cast<u16>(key >> 16);
+    words[i] = key << 16 | index;
+  });
+
+#pragma unroll 1
+  for (u32 pass = 0; pass < 4; ++pass) {
+    if (pass > 0) for_each_item([&](u32 i) { words[i] = sorted[first + i * kWarp]; });
+    if (pass == 2)
+      for_each_item([&](u32 i) { words[i] = __byte_perm(words[i], upper_halves[words[i] & 0xFFFF], 0x5410); });
+    const u32 digit_byte = 0x4442 + pass % 2;
+
+    Packet<u32, kDigitsPerLane>{}.store(own_counts + lane * kDigitsPerLane);
+    __syncwarp();
+    for_each_item([&](u32 i) { atomicAdd(&own_counts[__byte_perm(words[i], 0, digit_byte)], 1); });
+    place_digits(counts, own_counts, totals);
+
+    for_each_item([&](u32 i) {
+      const u32 digit = __byte_perm(words[i], 0, digit_byte);
+      const u32 peers = peers_of(digit);
+      const u32 place = own_counts[digit] + static_cast<u32>(__popc(peers & ((1U << lane) - 1)));
+      sorted[place] = words[i];
+      __syncwarp();
+      if (peers >> lane == 1) own_counts[digit] = place + 1;
+      __syncwarp();
+    });
+    __syncthreads();
+  }
+  out += span.first_kept;
+  for (u32 i = threadIdx.x; i < span.kept; i += blockDim.x) out[i] = sorted[i] & 0xFFFF;
+}
+
+}  // namespace
+
+u32 longest_block_row(const Queue& queue) {
+  u32 warps = kMostThreads / kWarp;
+  while (shared_bytes(warps, kMostItems) > queue.max_shared_bytes) --warps;
+  return warps * kWarp * kMostItems;
+}
+
+void sort_in_blocks(Queue& queue, Keys keys, const Segments& segments, u32* out) {
+  const u32 warps = narrow<u32>(divide_up(segments.length, u64{kWarp} * kMostItems));
+  const u32 items = narrow<u32>(round_up(divide_up(segments.length, u64{warps} * kWarp), 4));
+  queue.launch(sort_segment, {segments.count, warps * kWarp, shared_bytes(warps, items)}, keys, segments, items, out);
+}
+
+}  // namespace gguf64::cuda

@@ -1,0 +1,21 @@
+// One decoder per block type, shared by both backends. Include this inside a backend's namespace (on the CPU, once
+// per instruction set), after casts.hpp, codebooks.hpp and levels.hpp.
+//
+// `decode(Tag<T>, block, v)` gives the run of values that starts at value `v` of a block. The backend's block
+// reader `B` decides how long a run is (4, 8 or 16 values; `v` is a multiple of that) and provides:
+//
+//   B::Codes              a vector of 32-bit words that holds one byte per value, with the integer operators
+//   byte, le16, le32(at)  the field at that byte of the block
+//   codes(at)             the run's worth of bytes there
+//   B::quads(v, f)        codes from `u32 f(u)`, which gives the 4 values from `u` on
+//   B::octets(v, f)       codes from `u64 f(u)`, which gives 8
+//   B::lookup<levels>(x)  each byte of `x` replaced by its level
+//
+// The layout sketches give each field's size in bytes.
+
+#include "kernels/formats/decoders/toolkit.inl"
+
+#include "kernels/formats/decoders/codebook.inl"
+#include "kernels/formats/decoders/k_quants.inl"
+#include "kernels/formats/decoders/linear.inl"
+#include "kernels/formats/decoders/nonlinear.inl"

@@ -1,0 +1,102 @@
+#include "kernels/hash/blake3.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/cpu/simd.hpp"
+
+namespace gguf64 {
+
+Blake3::Blake3(u64 message_bytes)
+    : message_bytes_(message_bytes), last_group_(message_bytes == 0 ? 0 : (message_bytes - 1) / kGroupBytes) {
+  if (message_bytes == 0) add_whole_group(0, {});
+}
+
+Digest Blake3::of(std::span<const u8> message) {
+  Blake3 hasher(message.size());
+  hasher.add_bytes(0, message);
+  return hasher.digest();
+}
+
+Blake3::Cut Blake3::cut(u64 offset, u64 size) const {
+  const u64 first = divide_up(offset, kGroupBytes);
+  const u64 end = std::min((offset + size) / kGroupBytes, last_group_);
+  if (first >= end) return {0, 0, 0, 0};
+  return {first * kGroupBytes - offset, first, end - first, end * kGroupBytes - offset};
+}
+
+/// Adds a subtree, and joins it to its sibling for as long as that is there.
+void Blake3::graft(Forest& forest, u64 first_group, Subtree subtree) {
+  for (;;) {
+    const auto sibling = forest.find(first_group ^ subtree.groups);
+    if (sibling == forest.end() || sibling->second.groups != subtree.groups) break;
+    subtree.value = sibling->first < first_group ? cpu::hash_parent(sibling->second.value, subtree.value, false)
+                                                 : cpu::hash_parent(subtree.value, sibling->second.value, false);
+    first_group = std::min(first_group, sibling->first);
+    subtree.groups *= 2;
+    forest.erase(sibling);
+  }
+  forest.emplace(first_group, subtree);
+}
+
+void Blake3::add_groups(u64 first_group, std::span<const ChainingValue> groups) {
+  // Joining is most of the work, and needs no lock among the new groups.
+  Forest grown;
+  for (u64 start = 0; start < groups.size();) {
+    const u64 at = first_group + start;
+    const u64 size = std::min(std::bit_floor(groups.size() - start), at == 0 ? kMaxSize : at & (~at + 1));
+    grown.emplace(at, Subtree{size, cpu::hash_parents(groups.subspan(start, size))});
+    start += size;
+  }
+  const std::scoped_lock lock(mutex_);
+  received_ += groups.size() * kGroupBytes;
+  for (const auto& [at, subtree] : grown) graft(forest_, at, subtree);
+}
+
+void Blake3::add_whole_group(u64 group, std::span<const u8> bytes) {
+  const ChainingValue value = cpu::hash_group(bytes, group, last_group_ == 0);
+  const std::scoped_lock lock(mutex_);
+  received_ += bytes.size();
+  if (group == last_group_) {
+    last_ = value;
+  } else {
+    graft(forest_, group, {1, value});
+  }
+}
+
+void Blake3::add_bytes(u64 offset, std::span<const u8> bytes) {
+  if (offset + bytes.size() > message_bytes_) throw UsageError("the bytes reach past the end of the message");
+  while (!bytes.empty()) {
+    const u64 group = offset / kGroupBytes;
+    const u64 group_size = std::min(kGroupBytes, message_bytes_ - group * kGroupBytes);
+    const u64 start = offset % kGroupBytes;
+    const auto part = bytes.first(std::min(bytes.size(), group_size - start));
+    if (part.size() == group_size) {
+      add_whole_group(group, part);
+    } else {
+      std::unique_lock lock(mutex_);
+      Fragment& fragment = fragments_[group];
+      fragment.bytes.resize(group_size);
+      std::ranges::copy(part, fragment.bytes.data() + start);
+      fragment.filled += part.size();
+      if (fragment.filled == group_size) {
+        const auto complete = fragments_.extract(group);
+        lock.unlock();
+        add_whole_group(group, complete.mapped().bytes);
+      }
+    }
+    offset += part.size();
+    bytes = bytes.subspan(part.size());
+  }
+}
+
+Digest Blake3::digest() const {
+  if (received_ != message_bytes_) throw UsageError("the message is not complete");
+  ChainingValue value = last_;
+  for (auto left = forest_.rbegin(); left != forest_.rend(); ++left) {
+    value = cpu::hash_parent(left->second.value, value, left->first == 0);
+  }
+  return std::bit_cast<Digest>(value);
+}
+
+}  // namespace gguf64
