@@ -1,0 +1,48 @@
+add_library(
+  gguf64_core STATIC
+  export/containers.cpp
+  export/export.cpp
+  export/file_sink.cpp
+  export/recipe.cpp
+  export/spared.cpp
+  export/text_sink.cpp
+  gguf/byte_order.cpp
+  gguf/finding.cpp
+  gguf/header.cpp
+  gguf/metadata.cpp
+  gguf/model.cpp
+  gguf/other_formats.cpp
+  gguf/selection.cpp
+  gguf/shards.cpp
+  gguf/structure.cpp
+  gguf/tensor.cpp
+  inspect/check.cpp
+  inspect/checksum.cpp
+  inspect/diff.cpp
+  inspect/manifest.cpp
+  inspect/serial_hashes.cpp
+  inspect/stats.cpp
+  inspect/validate.cpp
+  inspect/zero_runs.cpp
+  io/input.cpp
+  io/output.cpp
+  io/temporary.cpp
+  pipeline/costs.cpp
+  pipeline/execution.cpp
+  pipeline/loader.cpp
+  pipeline/machine.cpp
+  pipeline/plan.cpp
+  pipeline/product.cpp
+  pipeline/scheduler.cpp
+  pipeline/view.cpp
+  pipeline/worker.cpp
+  text/text.cpp
+)
+add_library(gguf64::core ALIAS gguf64_core)
+set_target_properties(gguf64_core PROPERTIES EXPORT_NAME core)
+
+target_include_directories(gguf64_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_link_libraries(
+  gguf64_core
+  PUBLIC gguf64::kernels
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto PkgConfig::xxhash Threads::Threads)

@@ -1,0 +1,141 @@
+#include "export/containers.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+namespace gguf64 {
+namespace {
+
+constexpr u64 kArrayAlignment = 64;
+constexpr u64 kMaxSafetensorsHeader = 100'000'000;
+
+std::vector<u64> offsets_of(std::span<const Product> products, u64 start, u64 alignment) {
+  std::vector<u64> offsets{start};
+  for (const Product& product : products) {
+    offsets.push_back(offsets.back() + round_up(product.bytes(), alignment));
+    if (offsets.back() > kMaxSize) throw Error("the output would be over the limit of 2^63 bytes");
+  }
+  return offsets;
+}
+
+std::string reversed_shape(const Product& product, std::string_view separator) {
+  const Shape shape = product.shape();
+  return fmt::to_string(fmt::join(shape.rbegin(), shape.rend(), separator));
+}
+
+std::optional<u32> file_type_of(Type type) {
+  static const std::map<Type, u32> kFileTypes{{Type::F32, 0},  {Type::F16, 1},     {Type::Q4_0, 2},
+                                              {Type::Q4_1, 3}, {Type::Q8_0, 7},    {Type::Q5_0, 8},
+                                              {Type::Q5_1, 9}, {Type::IQ4_NL, 25}, {Type::BF16, 32}};
+  return kFileTypes.contains(type) ? std::optional(kFileTypes.at(type)) : std::nullopt;
+}
+
+/// The model's own alignment, if ggml takes it and it does not swell the file.
+bool keeps_alignment(const Model& model) {
+  const auto value = model.metadata().find("general.alignment");
+  return value && value->type() == ValueType::kU32 && std::has_single_bit(model.alignment()) &&
+         model.alignment() <= kMiB;
+}
+
+/// Appends the keys, and says how many there are.
+u64 append_keys(std::string& bytes, const Model& model, std::span<const Product> products,
+                std::optional<Type> converted_to) {
+  std::map<std::string, std::optional<u32>, std::less<>> changes;  // Nothing drops the key.
+  if (!keeps_alignment(model)) changes["general.alignment"] = std::nullopt;
+  if (converted_to) changes["general.file_type"] = file_type_of(*converted_to);
+  if (converted_to && is_block(*converted_to)) changes["general.quantization_version"] = 2;
+  for (const Product& product : products) {
+    if (product.rearranged) changes[std::string(kTrueShapePrefix) + product.name] = std::nullopt;
+  }
+
+  u64 count = 0;
+  const auto append = [&](std::string_view key, ValueType type, std::string_view value) {
+    append_field(bytes, key);
+    append_field(bytes, u32{static_cast<u8>(type)});
+    bytes += value;
+    ++count;
+  };
+  const auto append_change = [&](std::string_view key, std::optional<u32> number) {
+    if (number) append(key, ValueType::kU32, {std::bit_cast<std::array<char, 4>>(*number).data(), 4});
+  };
+  for (const Metadata::Entry& entry : model.metadata().entries()) {
+    if (const auto change = changes.extract(entry.key)) {
+      append_change(entry.key, change.mapped());
+    } else if (!entry.key.starts_with("split.")) {
+      append(entry.key, entry.type, entry.bytes);
+    }
+  }
+  for (const auto& [key, number] : changes) append_change(key, number);
+  return count;
+}
+
+}  // namespace
+
+Container raw_container(std::span<const Product> products) { return {"", offsets_of(products, 0, 1)}; }
+
+Container npy_container(const Product& product) {
+  if (product.type == Type::BF16) throw UsageError("npy has no BF16; use --dtype f32 or f16, or write safetensors");
+  const bool floating = is_float(product.type) || product.type == Type::F64;
+  std::string fields = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   floating ? 'f' : 'i', info(product.type).block_bytes, reversed_shape(product, ", "),
+                                   product.shape().size() == 1 ? "," : "");
+  std::string header("\x93NUMPY\x01\x00", 8);
+  const u64 before = header.size() + sizeof(u16);
+  fields.resize(round_up(before + fields.size() + 1, kArrayAlignment) - before, ' ');
+  fields.back() = '\n';
+  append_field(header, narrow<u16>(fields.size()));
+  header += fields;
+  return {header, offsets_of({&product, 1}, header.size(), 1)};
+}
+
+Container safetensors_container(std::span<const Product> products) {
+  const std::vector<u64> offsets = offsets_of(products, 0, 1);
+  std::string json = R"({"__metadata__":{"format":"pt"})";
+  std::set<std::string> keys{R"("__metadata__")"};
+  for (u64 i = 0; i < products.size(); ++i) {
+    const Product& product = products[i];
+    const std::string key = nlohmann::json(product.name).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    if (!keys.insert(key).second) {
+      throw DataError(product.view.tensor->label() +
+                      " has a name that safetensors cannot tell from another; write GGUF, or leave it out with -x");
+    }
+    json += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", key, name_of(product.type),
+                        reversed_shape(product, ","), offsets[i], offsets[i + 1]);
+  }
+  json += '}';
+  json.resize(round_up(sizeof(u64) + json.size(), kArrayAlignment) - sizeof(u64), ' ');
+  if (json.size() > kMaxSafetensorsHeader)
+    throw Error("the names are over safetensors' limit of 100 MB; write fewer tensors with --part");
+  std::string header;
+  append_field(header, json);
+  return {header, offsets_of(products, header.size(), 1)};
+}
+
+Container gguf_container(const Model& model, std::span<const Product> products, std::optional<Type> converted_to) {
+  const u64 alignment = keeps_alignment(model) ? model.alignment() : kDefaultAlignment;
+  std::string keys;
+  const u64 key_count = append_keys(keys, model, products, converted_to);
+  std::string header = "GGUF";
+  append_field(header, u32{3});
+  append_field(header, u64{products.size()});
+  append_field(header, key_count);
+  header += keys;
+
+  const std::vector<u64> offsets = offsets_of(products, 0, alignment);
+  for (u64 i = 0; i < products.size(); ++i) {
+    const Shape shape = products[i].shape();
+    append_field(header, products[i].name);
+    append_field(header, narrow<u32>(shape.size()));
+    for (const u64 extent : shape) append_field(header, extent);
+    append_field(header, u32{static_cast<u8>(products[i].type)});
+    append_field(header, offsets[i]);
+  }
+  header.resize(round_up(header.size(), alignment));
+  return {header, offsets_of(products, header.size(), alignment)};
+}
+
+}  // namespace gguf64

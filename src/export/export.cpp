@@ -1,0 +1,89 @@
+#include "export/export.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "export/file_sink.hpp"
+#include "export/text_sink.hpp"
+
+namespace gguf64 {
+namespace {
+
+struct FormatNames {
+  Format format;
+  std::string_view name;
+  std::string_view extension;
+};
+
+constexpr std::array<FormatNames, 6> kFormats{{{Format::kSafetensors, "safetensors", ".safetensors"},
+                                               {Format::kNpy, "npy", ".npy"},
+                                               {Format::kGguf, "gguf", ".gguf"},
+                                               {Format::kRaw, "raw", ".raw"},
+                                               {Format::kRaw, "raw", ".bin"},
+                                               {Format::kText, "text", ".txt"}}};
+
+std::optional<Format> find_format(std::string_view text, std::string_view FormatNames::* field) {
+  const auto* found = std::ranges::find(kFormats, lower_case(text), field);
+  return found == kFormats.end() ? std::nullopt : std::optional(found->format);
+}
+
+void require_fit(std::span<const Product> products, Format format) {
+  if (format == Format::kNpy && products.size() != 1) {
+    throw UsageError(fmt::format("npy holds one tensor, but {} are selected; pick one with -t, or write safetensors",
+                                 products.size()));
+  }
+  if (format == Format::kGguf || format == Format::kRaw) return;
+  for (const Product& product : products) {
+    if (!is_block(product.type)) continue;
+    throw UsageError(fmt::format("{} would be {}, which only GGUF and raw can hold; use --dtype f32, f16 or bf16",
+                                 product.view.tensor->label(), name_of(product.type)));
+  }
+}
+
+Container container_for(const Model& model, std::vector<Product>& products, const Recipe& recipe, Format format) {
+  if (format == Format::kGguf) return gguf_container(model, products, recipe.sort ? Type::I32 : recipe.type);
+  if (format == Format::kNpy) return npy_container(products[0]);
+  if (format != Format::kSafetensors) return raw_container(products);
+  std::ranges::stable_sort(products, std::greater{},
+                           [](const Product& product) { return info(product.type).block_bytes; });
+  return safetensors_container(products);
+}
+
+}  // namespace
+
+std::optional<Format> format_named(std::string_view name) { return find_format(name, &FormatNames::name); }
+
+std::optional<Format> format_of_path(const std::string& path) {
+  return find_format(std::filesystem::path(path).extension().string(), &FormatNames::extension);
+}
+
+void export_tensors(const Model& model, const Selection& selection, const Recipe& recipe,
+                    const Destination& destination, const Execution& execution) {
+  const Format format = destination.format;
+  Purpose purpose = Purpose::kArrays;
+  if (format == Format::kGguf) purpose = selection.include.empty() ? Purpose::kModel : Purpose::kGguf;
+  std::vector<Product> products =
+      plan_products(model, select_sound(model, selection), recipe, purpose, *execution.observer);
+  require_fit(products, format);
+  if (model.is_rotated() && format != Format::kGguf) {
+    execution.observer->warn(model.path() + ": its weights are Hadamard-rotated, and are written as they are");
+  }
+  const Container container = container_for(model, products, recipe, format);
+
+  OutputFile file(destination.path, {destination.force, destination.sync, model.set_paths()});
+  if (format == Format::kText) {
+    TextSink sink(file, products);
+    produce(products, sink, execution);
+  } else {
+    if (file.is_terminal())
+      throw UsageError("will not send binary data to a terminal; redirect it, or use --format text");
+    FileSink sink;
+    sink.add_file(file, container, products);
+    produce(products, sink, execution);
+  }
+  file.commit();
+}
+
+}  // namespace gguf64

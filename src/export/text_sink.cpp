@@ -1,0 +1,54 @@
+#include "export/text_sink.hpp"
+
+#include <array>
+#include <charconv>
+
+#include "kernels/formats/casts.hpp"
+
+namespace gguf64 {
+namespace {
+
+/// The longest double, and a separator.
+constexpr u64 kMostCharacters = 25;
+
+/// Halves are written as the float32 that they equal, which reads back exactly as either.
+std::to_chars_result write_value(char* to, char* end, Type type, const u8* values, u64 index) {
+  switch (type) {
+    case Type::F32: return std::to_chars(to, end, load_value<float>(values, index));
+    case Type::F16: return std::to_chars(to, end, widen<Type::F16>(load_value<u16>(values, index)));
+    case Type::BF16: return std::to_chars(to, end, widen<Type::BF16>(load_value<u16>(values, index)));
+    case Type::F64: return std::to_chars(to, end, load_value<double>(values, index));
+    case Type::I64: return std::to_chars(to, end, load_value<i64>(values, index));
+    default: return std::to_chars(to, end, static_cast<i32>(load_double(type, values, index)));
+  }
+}
+
+}  // namespace
+
+void TextSink::prepare(Workload& workload) const {
+  workload.turns = kTurn + 1;
+  for (Job& job : workload.jobs) {
+    if (job.work == Work::kConvert) job.work = Work::kHostOnly;
+    job.scratch_bytes += kMostCharacters;
+  }
+}
+
+void TextSink::take(Worker& worker, u64 product, u64 first, const Values& values) {
+  const Product& made = products_[product];
+  const Shape shape = made.shape();
+  const u64 row_length = shape.empty() ? 1 : shape[0];
+  const u8* data = worker.fetch(values, made.type).data();
+
+  std::string text = first == 0 ? "# " + printable(made.name) + "\n" : "";
+  std::array<char, kMostCharacters> digits{};
+  for (u64 i = 0; i < values.count; ++i) {
+    text.append(digits.data(), write_value(digits.data(), digits.data() + digits.size(), made.type, data, i).ptr);
+    text += (first + i + 1) % row_length == 0 ? '\n' : ' ';
+  }
+  worker.in_turn(kTurn, [&] {
+    file_.write(written_, text);
+    written_ += text.size();
+  });
+}
+
+}  // namespace gguf64

@@ -1,0 +1,163 @@
+#include "gguf/model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "gguf/shards.hpp"
+#include "gguf/structure.hpp"
+#include "kernels/layout.hpp"
+
+namespace gguf64 {
+namespace {
+
+Header read_header(const InputFile& file) {
+  Reader reader;
+  return parse_header({file.path(), file.size(), [&](u64 offset, std::span<u8> to) { reader.read(file, offset, to); }});
+}
+
+/// A key that does not fit the tensor is stale, and is ignored.
+Shape true_shape_of(const Tensor& tensor, const Metadata& metadata) {
+  const auto value = metadata.find(std::string(kTrueShapePrefix) + tensor.name);
+  if (!value || !value->is_array() || value->size() > kMaxRank) return tensor.shape;
+  Shape shape;
+  for (const Value& extent : value->items()) shape.insert(shape.begin(), extent.as_unsigned().value_or(0));
+  return count_of(shape) == count_of(tensor.shape) ? shape : tensor.shape;
+}
+
+}  // namespace
+
+Model::Model(const std::string& path, bool single_shard) : path_(path), set_paths_{path} {
+  const InputFile given(path);
+  Header header = read_header(given);
+  const u64 count = header.metadata.find_unsigned("split.count").value_or(0);
+  if (count > 1 && !single_shard) {
+    add_set(given, std::move(header), count);
+  } else {
+    if (const auto names = count > 1 ? ShardNames::of(path) : std::nullopt) set_paths_ = names->paths;
+    add_file(given, std::move(header));
+  }
+  index_tensors();
+  if (is_rotated()) {
+    findings_.push_back({codes::kRotated, path + ": holds Hadamard-rotated weights (prism.hadamard.*), which only "
+                                                 "a runtime that undoes the rotation can use"});
+  }
+}
+
+void Model::add_file(const InputFile& file, Header header) {
+  if (tensors_.size() + header.tensors.size() > kMaxTensors) {
+    Finding{codes::kLimit, fmt::format("{}: the shards' tensors are over the limit of {}", file.path(), kMaxTensors)}
+        .raise();
+  }
+  check_structure(files_.emplace_back(file), header, findings_);
+  std::ranges::move(header.tensors, std::back_inserter(tensors_));
+  header.tensors = {};
+  if (files_.size() == 1) first_ = std::move(header);
+}
+
+void Model::add_gap(Finding finding) {
+  if (!gap_ || findings_[*gap_].code.severity > finding.code.severity) gap_ = findings_.size();
+  findings_.push_back(std::move(finding));
+}
+
+void Model::add_shard(const InputFile& file, Header header, u64 number) {
+  const Metadata& keys = header.metadata;
+  const bool same_total =
+      files_.empty() || keys.find_unsigned("split.tensors.count") == metadata().find_unsigned("split.tensors.count");
+  if (keys.find_unsigned("split.no") != number || keys.find_unsigned("split.count") != set_paths_.size() ||
+      !same_total) {
+    add_gap({codes::kShardMismatch,
+             fmt::format("{}: its split keys do not make it shard {} of this set of {}; download it again", file.path(),
+                         number + 1, set_paths_.size())});
+  }
+  add_file(file, std::move(header));
+}
+
+void Model::add_set(const InputFile& given, Header header, u64 count) {
+  const auto names = ShardNames::of(path_);
+  if (!names) {
+    add_gap({codes::kMissingShard,
+             fmt::format("{}: is one of {} shards, but is not named like one (PREFIX-00001-of-{:05}.gguf); "
+                         "restore its name, or use --single-shard",
+                         path_, count, count)});
+    add_file(given, std::move(header));
+    return;
+  }
+  set_paths_ = names->paths;
+  for (u64 number = 0; number < set_paths_.size(); ++number) {
+    const std::string& path = set_paths_[number];
+    std::error_code error;
+    if (number == names->own) {
+      add_shard(given, std::exchange(header, {}), number);
+    } else if (!std::filesystem::exists(path, error) && !error) {
+      add_gap({codes::kMissingShard, path + ": this shard is missing; download it, or use --single-shard"});
+    } else {
+      try {
+        const InputFile file(path);
+        add_shard(file, read_header(file), number);
+      } catch (const Error& failure) {
+        add_gap(finding_of(failure));
+      }
+    }
+  }
+  const u64 promised = metadata().find_unsigned("split.tensors.count").value_or(tensors_.size());
+  if (!gap_ && promised != tensors_.size()) {
+    add_gap(
+        {codes::kShardMismatch, fmt::format("{}: the shards hold {}, but say that they hold {}; download them again",
+                                            path_, counted(tensors_.size(), "tensor"), promised)});
+  }
+}
+
+void Model::index_tensors() {
+  for (Tensor& tensor : tensors_) {
+    const auto [entry, added] = by_name_.try_emplace(tensor.name, &tensor);
+    if (!added)
+      add_fault(findings_, tensor.finding(codes::kDuplicateTensor, "is listed more than once"),
+                {&tensor, entry->second});
+    tensor.true_shape = true_shape_of(tensor, metadata());
+  }
+  for (Tensor& tensor : tensors_) {
+    if (tensor.known_type == Type::NVFP4 && tensor.bytes) link_companion(tensor);
+  }
+}
+
+void Model::link_companion(Tensor& tensor) {
+  constexpr std::string_view kWeight = ".weight";
+  if (!tensor.name.ends_with(kWeight)) return;
+  const Tensor* scale = find(tensor.name.substr(0, tensor.name.size() - kWeight.size()) + ".scale");
+  if (scale == nullptr) scale = find(tensor.name + ".scale");
+  if (scale == nullptr) return;
+  if (scale->known_type == Type::F32 && (scale->count() == 1 || scale->count() == tensor.shape.back())) {
+    tensor.companion = scale;
+    return;
+  }
+  // Ignoring it would give weights that are wrong by its factor.
+  add_fault(findings_,
+            tensor.finding(codes::kMalformed,
+                           fmt::format("has the companion '{}' ({} {}), which is not 1 or {} F32 values", scale->name,
+                                       scale->type_name(), shape_text(scale->shape), tensor.shape.back())),
+            {&tensor});
+}
+
+const Tensor* Model::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+const Finding* Model::fault_among(std::span<const Tensor* const> tensors) const {
+  const Finding* gravest = nullptr;
+  for (const Tensor* tensor : tensors) {
+    if (!tensor->fault) continue;
+    const Finding& finding = findings_[*tensor->fault];
+    if (gravest == nullptr || gravest->code.severity > finding.code.severity) gravest = &finding;
+  }
+  return gravest;
+}
+
+Finding finding_of(const Error& error) {
+  const auto* refusal = dynamic_cast<const Refusal*>(&error);
+  return refusal != nullptr ? refusal->finding : Finding{codes::kUnreadable, error.what()};
+}
+
+}  // namespace gguf64

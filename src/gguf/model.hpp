@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "gguf/header.hpp"
+
+namespace gguf64 {
+
+/// The prefix of the keys that hold ComfyUI's true shapes.
+inline constexpr std::string_view kTrueShapePrefix = "comfy.gguf.orig_shape.";
+
+/// A GGUF file, or a whole set of shards, checked once on opening. Damage that leaves the header readable becomes a
+/// finding, so that the sound tensors can still be used.
+class Model {
+ public:
+  /// Throws if the header of `path` itself cannot be read. Any shard stands for its set, unless `single_shard`.
+  explicit Model(const std::string& path, bool single_shard = false);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::deque<InputFile>& files() const { return files_; }
+  /// The paths of all its set's shards, whether they were read or not.
+  [[nodiscard]] const std::vector<std::string>& set_paths() const { return set_paths_; }
+
+  // Of the first file.
+  [[nodiscard]] u32 version() const { return first_.version; }
+  [[nodiscard]] bool big_endian() const { return first_.big_endian; }
+  [[nodiscard]] u64 alignment() const { return first_.alignment; }
+  [[nodiscard]] const Metadata& metadata() const { return first_.metadata; }
+
+  [[nodiscard]] bool is_rotated() const { return metadata().has_prefix("prism.hadamard."); }
+
+  [[nodiscard]] const std::vector<Tensor>& tensors() const { return tensors_; }
+  [[nodiscard]] const Tensor* find(std::string_view name) const;
+
+  [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
+
+  /// Why tensors may be missing from the table, if they may.
+  [[nodiscard]] const Finding* gap() const { return gap_ ? &findings_[*gap_] : nullptr; }
+
+  /// The gravest finding that stops any of these tensors from being read, if there is one.
+  [[nodiscard]] const Finding* fault_among(std::span<const Tensor* const> tensors) const;
+
+ private:
+  void add_file(const InputFile& file, Header header);
+  void add_set(const InputFile& given, Header header, u64 count);
+  void add_shard(const InputFile& file, Header header, u64 number);
+  void add_gap(Finding finding);
+  void index_tensors();
+  void link_companion(Tensor& tensor);
+
+  std::string path_;
+  std::vector<std::string> set_paths_;
+  std::deque<InputFile> files_;
+  Header first_;
+  std::vector<Tensor> tensors_;
+  std::unordered_map<std::string_view, Tensor*> by_name_;
+  std::vector<Finding> findings_;
+  std::optional<u64> gap_;
+};
+
+/// The finding that an exception from reading a model stands for.
+Finding finding_of(const Error& error);
+
+}  // namespace gguf64

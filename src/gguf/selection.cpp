@@ -1,0 +1,150 @@
+#include "gguf/selection.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace gguf64 {
+namespace {
+
+bool matches(const std::string& glob, const std::string& name) { return fnmatch(glob.c_str(), name.c_str(), 0) == 0; }
+
+/// The edits that turn `typed` into some part of `name`.
+u64 distance(std::string_view typed, std::string_view name) {
+  constexpr u64 kCompared = 100;
+  typed = typed.substr(0, kCompared);
+  name = name.substr(0, kCompared);
+  std::vector<u64> row(name.size() + 1);
+  for (const char letter : typed) {
+    u64 diagonal = row[0]++;
+    for (u64 i = 0; i < name.size(); ++i) {
+      const u64 replaced = diagonal + (letter == name[i] ? 0 : 1);
+      diagonal = std::exchange(row[i + 1], std::min({replaced, row[i] + 1, row[i + 1] + 1}));
+    }
+  }
+  return std::ranges::min(row);
+}
+
+std::string near_names(std::string_view typed, const std::vector<std::string_view>& names) {
+  constexpr u64 kShown = 3;
+  std::set<std::tuple<u64, u64, std::string_view>> nearest;
+  for (const std::string_view name : names) {
+    nearest.emplace(distance(typed, name), name.size(), name);
+    if (nearest.size() > kShown) nearest.erase(std::prev(nearest.end()));
+  }
+  std::vector<std::string_view> shown;
+  for (const auto& near : nearest) shown.push_back(std::get<std::string_view>(near));
+  return shown.empty() ? "it has no tensors" : fmt::format("near names: {}", fmt::join(shown, ", "));
+}
+
+u64 weight_of(const Tensor* tensor) {
+  return tensor->bytes.value_or(0) + (tensor->companion != nullptr ? tensor->companion->bytes.value_or(0) : 0);
+}
+
+/// Deals the tensors, largest first, to the lightest group.
+Tensors dealt_to(Tensors tensors, const Selection& selection) {
+  std::ranges::stable_sort(tensors, [](const Tensor* a, const Tensor* b) {
+    return weight_of(a) != weight_of(b) ? weight_of(a) > weight_of(b) : a->name < b->name;
+  });
+  std::set<std::pair<u64, u64>> loads;
+  for (u64 part = 1; part <= std::min<u64>(selection.parts, tensors.size()); ++part) loads.emplace(0, part);
+  Tensors share;
+  for (const Tensor* tensor : tensors) {
+    const auto [load, part] = loads.extract(loads.begin()).value();
+    loads.emplace(load + weight_of(tensor), part);
+    if (part == selection.part) share.push_back(tensor);
+  }
+  return share;
+}
+
+}  // namespace
+
+bool NameFilter::Patterns::match(const std::string& name) const {
+  return names.contains(name) ||
+         std::ranges::any_of(globs, [&](const std::string& glob) { return matches(glob, name); });
+}
+
+NameFilter::NameFilter(const Selection& selection, const std::vector<std::string_view>& names, const std::string& path)
+    : includes_all_(selection.include.empty()) {
+  if (selection.include.empty() && selection.exclude.empty()) return;
+  const std::unordered_set<std::string_view> known(names.begin(), names.end());
+  const auto resolve = [&](const std::vector<std::string>& given) {
+    Patterns patterns;
+    for (const std::string& pattern : given) {
+      if (known.contains(pattern)) {
+        patterns.names.insert(pattern);
+      } else {
+        patterns.globs.push_back(pattern);
+      }
+    }
+    return patterns;
+  };
+  include_ = resolve(selection.include);
+  exclude_ = resolve(selection.exclude);
+  for (const std::string& glob : include_.globs) {
+    if (std::ranges::none_of(names, [&](std::string_view name) { return matches(glob, std::string(name)); })) {
+      throw UsageError(fmt::format("{}: no tensor matches '{}'; {}", path, glob, near_names(glob, names)));
+    }
+  }
+}
+
+bool NameFilter::takes(const std::string& name) const {
+  return (includes_all_ || include_.match(name)) && !exclude_.match(name);
+}
+
+std::vector<std::string_view> names_in(const Model& model) {
+  std::vector<std::string_view> names;
+  for (const Tensor& tensor : model.tensors()) names.emplace_back(tensor.name);
+  return names;
+}
+
+Tensors select(const Model& model, const Selection& selection, const NameFilter& filter) {
+  Tensors tensors;
+  for (const Tensor& tensor : model.tensors()) {
+    if (filter.takes(tensor.name)) tensors.push_back(&tensor);
+  }
+  tensors = without_companions(std::move(tensors));
+  if (selection.parts > 1) tensors = dealt_to(std::move(tensors), selection);
+  for (const Tensor* tensor : Tensors(tensors)) {
+    if (tensor->companion != nullptr) tensors.push_back(tensor->companion);
+  }
+  std::ranges::sort(tensors);  // They point into one table.
+  tensors.erase(std::ranges::unique(tensors).begin(), tensors.end());
+  return tensors;
+}
+
+Tensors select(const Model& model, const Selection& selection) {
+  return select(model, selection, NameFilter(selection, names_in(model), model.path()));
+}
+
+const Finding* obstacle_to(const Model& model, const Selection& selection, const Tensors& tensors) {
+  // Tensors named exactly are all there, unless one's companion could be in a shard that is not.
+  const auto is_found = [&](const std::string& name) {
+    const Tensor* tensor = model.find(name);
+    return tensor != nullptr && (tensor->known_type != Type::NVFP4 || tensor->companion != nullptr);
+  };
+  const Finding* gap =
+      !selection.include.empty() && std::ranges::all_of(selection.include, is_found) ? nullptr : model.gap();
+  const Finding* fault = model.fault_among(tensors);
+  return fault != nullptr && (gap == nullptr || fault->code.severity < gap->code.severity) ? fault : gap;
+}
+
+Tensors select_sound(const Model& model, const Selection& selection) {
+  Tensors tensors;
+  if (obstacle_to(model, selection, {}) == nullptr) tensors = select(model, selection);
+  if (const Finding* obstacle = obstacle_to(model, selection, tensors)) obstacle->raise();
+  return tensors;
+}
+
+Tensors without_companions(Tensors tensors) {
+  std::unordered_set<const Tensor*> companions;
+  for (const Tensor* tensor : tensors) companions.insert(tensor->companion);
+  std::erase_if(tensors, [&](const Tensor* tensor) { return companions.contains(tensor); });
+  return tensors;
+}
+
+}  // namespace gguf64

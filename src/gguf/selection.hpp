@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "gguf/model.hpp"
+
+namespace gguf64 {
+
+using Tensors = std::vector<const Tensor*>;
+
+/// Which tensors to work on. A pattern is an exact name if a tensor has it, and a shell glob otherwise.
+struct Selection {
+  std::vector<std::string> include{};  ///< All, if empty.
+  std::vector<std::string> exclude{};
+  u64 part = 1;  ///< Which of `parts` groups of about equal size, from 1.
+  u64 parts = 1;
+
+  [[nodiscard]] bool is_everything() const { return include.empty() && exclude.empty() && parts == 1; }
+};
+
+/// A selection's patterns, resolved against the names that exist.
+class NameFilter {
+ public:
+  /// Throws UsageError, with near names, if an including pattern matches none of `names`.
+  NameFilter(const Selection& selection, const std::vector<std::string_view>& names, const std::string& path);
+
+  [[nodiscard]] bool takes(const std::string& name) const;
+
+ private:
+  struct Patterns {
+    std::unordered_set<std::string> names;
+    std::vector<std::string> globs;
+
+    [[nodiscard]] bool match(const std::string& name) const;
+  };
+
+  bool includes_all_;
+  Patterns include_;
+  Patterns exclude_;
+};
+
+std::vector<std::string_view> names_in(const Model& model);
+
+/// The selection's part of the tensors that the filter takes, each NVFP4 one with its companion, in table order.
+Tensors select(const Model& model, const Selection& selection, const NameFilter& filter);
+Tensors select(const Model& model, const Selection& selection);
+
+/// The gravest finding that stops the selected tensors from being read, or that may hide some, if there is one.
+const Finding* obstacle_to(const Model& model, const Selection& selection, const Tensors& tensors);
+
+/// select(), for reading: raises the obstacle, if there is one.
+Tensors select_sound(const Model& model, const Selection& selection);
+
+/// Without the companions that are folded into the others' values.
+Tensors without_companions(Tensors tensors);
+
+}  // namespace gguf64

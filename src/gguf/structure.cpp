@@ -1,0 +1,205 @@
+#include "gguf/structure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "gguf/byte_order.hpp"
+#include "gguf/other_formats.hpp"
+
+namespace gguf64 {
+namespace {
+
+constexpr u64 kGgmlNameBytes = 64;
+constexpr u64 kGgmlRank = 4;
+
+/// A tensor of unknown size takes at least one byte, unless it is empty.
+u64 end_of(const Tensor& tensor) { return tensor.offset + tensor.bytes.value_or(tensor.count() == 0 ? 0 : 1); }
+
+class Checker {
+ public:
+  Checker(const InputFile& file, Header& header, std::vector<Finding>& findings)
+      : file_(file), header_(header), findings_(findings) {}
+
+  void check() {
+    for (Tensor& tensor : header_.tensors) {
+      tensor.file = &file_;
+      measure(tensor);
+      if (end_of(tensor) > tensor.offset) by_offset_.push_back(&tensor);
+    }
+    std::ranges::stable_sort(by_offset_, {}, &Tensor::offset);
+    find_foreign_layouts();
+    find_overlaps();
+    for (Tensor* tensor : by_offset_) check_extent(*tensor);
+    check_end();
+    check_for_ggml();
+  }
+
+ private:
+  void fault(Tensor& tensor, Code code, const std::string& predicate) {
+    Finding finding = tensor.finding(code, predicate);
+    finding.offset = tensor.offset;
+    add_fault(findings_, std::move(finding), {&tensor});
+  }
+
+  void disown(Tensor& tensor, std::string_view why) {
+    tensor.known_type.reset();
+    tensor.bytes.reset();
+    fault(tensor, codes::kUnknownType,
+          fmt::format("has the unknown type {} ({}); leave it out with -x", tensor.type_id, why));
+  }
+
+  [[nodiscard]] u64 padded(u64 end) const {
+    return header_.data_start + round_up(end - header_.data_start, header_.alignment);
+  }
+
+  void measure(Tensor& tensor) {
+    const std::optional<u64> count = count_of(tensor.shape);
+    const std::optional<Type> type = tensor.known_type = type_from_id(tensor.type_id);
+    if ((tensor.offset - header_.data_start) % header_.alignment != 0) {
+      fault(tensor, codes::kMalformed, fmt::format("is not on the file's alignment of {} bytes", header_.alignment));
+    }
+    if (!type) {
+      disown(tensor, other_uses_of(tensor.type_id));
+    } else if (tensor.big_endian && !has_big_endian_form(*type)) {
+      disown(tensor, fmt::format("{} has no agreed big-endian form", name_of(*type)));
+    } else if ((tensor.shape.empty() ? 1 : tensor.shape[0]) % info(*type).block_values != 0) {
+      fault(tensor, codes::kMalformed,
+            fmt::format("has the shape {}, whose rows are not whole {} blocks of {} values", shape_text(tensor.shape),
+                        name_of(*type), info(*type).block_values));
+    } else if (count) {
+      tensor.bytes = checked_product(*count / info(*type).block_values, info(*type).block_bytes);
+      if (tensor.bytes && *tensor.bytes > kMaxSize - tensor.offset) tensor.bytes.reset();
+    }
+    if (!count || (!tensor.bytes && !tensor.fault)) {
+      fault(tensor, codes::kMalformed,
+            fmt::format("has the shape {}, which is past 2^63 values or bytes", shape_text(tensor.shape)));
+    }
+  }
+
+  /// Forks gave some of ggml's ids larger blocks. The sign: a gap after every tensor of that type, and after no other.
+  void find_foreign_layouts() {
+    std::map<u32, bool> always_gapped;
+    for (u64 i = 0; i + 1 < by_offset_.size(); ++i) {
+      const Tensor& tensor = *by_offset_[i];
+      if (!tensor.bytes) continue;
+      const bool gapped = padded(end_of(tensor)) < by_offset_[i + 1]->offset;
+      if (gapped && other_uses_of(tensor.type_id).empty()) return;
+      always_gapped.try_emplace(tensor.type_id, true).first->second &= gapped;
+    }
+    for (Tensor* tensor : by_offset_) {
+      if (!always_gapped[tensor->type_id]) continue;
+      disown(*tensor, fmt::format("its size does not fit {}; this id is also {}", tensor->type_name(),
+                                  other_uses_of(tensor->type_id)));
+    }
+  }
+
+  static std::string fork_hint(const Tensor& tensor) {
+    const std::string_view uses = other_uses_of(tensor.type_id);
+    return uses.empty() || !tensor.bytes ? "" : fmt::format(" (type {} is also {})", tensor.type_id, uses);
+  }
+
+  void find_overlaps() {
+    Tensor* furthest = nullptr;
+    for (Tensor* tensor : by_offset_) {
+      if (furthest != nullptr && tensor->offset < end_of(*furthest)) {
+        Finding finding = tensor->finding(
+            codes::kOverlap,
+            fmt::format("overlaps tensor '{}' from byte {}{}", furthest->name, tensor->offset, fork_hint(*furthest)));
+        finding.offset = tensor->offset;
+        add_fault(findings_, std::move(finding), {tensor, furthest});
+      }
+      if (furthest == nullptr || end_of(*tensor) > end_of(*furthest)) furthest = tensor;
+    }
+  }
+
+  void check_extent(Tensor& tensor) {
+    if (end_of(tensor) <= file_.size()) return;
+    const u64 cut = std::max(tensor.offset, file_.size());
+    Finding finding = tensor.finding(
+        codes::kTruncated, tensor.bytes ? fmt::format("is cut short: it lacks {}{}; download the file again",
+                                                      counted(end_of(tensor) - cut, "byte"), fork_hint(tensor))
+                                        : "starts past the end of the file; download it again");
+    finding.offset = cut;
+    if (tensor.bytes) {
+      const TypeInfo& type = info(tensor.type());
+      finding.count = end_of(tensor) - cut;
+      finding.first = tensor.coordinates_of((cut - tensor.offset) / type.block_bytes * type.block_values);
+    }
+    add_fault(findings_, std::move(finding), {&tensor});
+  }
+
+  void check_end() {
+    if (!by_offset_.empty() && !by_offset_.back()->bytes) return;
+    u64 end = header_.data_start;
+    for (const Tensor& tensor : header_.tensors) end = std::max(end, end_of(tensor));
+    if (file_.size() > padded(end)) {
+      const u64 surplus = file_.size() - padded(end);
+      findings_.push_back(
+          {.code = codes::kTrailingData,
+           .message = fmt::format("{}: has {} too many, as a wrongly resumed download leaves; download it again",
+                                  file_.path(), counted(surplus, "byte")),
+           .count = surplus,
+           .offset = padded(end)});
+    } else if (!by_offset_.empty() && file_.size() >= end && file_.size() < padded(end)) {
+      refused_by_ggml("the last tensor lacks its padding");
+    }
+  }
+
+  void refused_by_ggml(const std::string& cause, const Tensor* tensor = nullptr) {
+    const std::string message = cause + ", so ggml would refuse the file";
+    findings_.push_back(tensor != nullptr ? tensor->finding(codes::kGgmlIncompatible, message)
+                                          : Finding{codes::kGgmlIncompatible, file_.path() + ": " + message});
+  }
+
+  void check_for_ggml() {
+    if (header_.version == 1) refused_by_ggml("it is version 1");
+    if (header_.big_endian) refused_by_ggml("it is big-endian");
+    for (const std::string& key : header_.repeated_keys) refused_by_ggml("key '" + key + "' is repeated");
+    for (const Metadata::Entry& entry : header_.metadata.entries()) {
+      if (entry.key.empty()) refused_by_ggml("a key is empty");
+      if (entry.value().is_array() && entry.value().item_type() == ValueType::kArray) {
+        refused_by_ggml("key '" + entry.key + "' has nested arrays");
+      }
+      if (entry.key == "general.alignment" &&
+          (entry.type != ValueType::kU32 || !std::has_single_bit(header_.alignment))) {
+        refused_by_ggml("its alignment is not a u32 power of two");
+      }
+    }
+    const Tensor* previous = nullptr;
+    bool in_order = true;
+    for (const Tensor& tensor : header_.tensors) {
+      if (tensor.name.size() >= kGgmlNameBytes) refused_by_ggml("has a name of 64 bytes or more", &tensor);
+      if (tensor.shape.size() > kGgmlRank) refused_by_ggml("has more than 4 dimensions", &tensor);
+      const bool both_sound = !tensor.fault && (previous == nullptr || !previous->fault);
+      if (in_order && both_sound &&
+          tensor.offset != (previous == nullptr ? header_.data_start : padded(end_of(*previous)))) {
+        refused_by_ggml("does not start where the one before it ends", &tensor);
+        in_order = false;
+      }
+      previous = &tensor;
+    }
+  }
+
+  const InputFile& file_;
+  Header& header_;
+  std::vector<Finding>& findings_;
+  std::vector<Tensor*> by_offset_;  ///< Those that are not empty.
+};
+
+}  // namespace
+
+void add_fault(std::vector<Finding>& findings, Finding finding, std::initializer_list<Tensor*> tensors) {
+  for (Tensor* tensor : tensors) {
+    if (!tensor->fault || findings[*tensor->fault].code.severity > finding.code.severity)
+      tensor->fault = findings.size();
+  }
+  findings.push_back(std::move(finding));
+}
+
+void check_structure(const InputFile& file, Header& header, std::vector<Finding>& findings) {
+  Checker(file, header, findings).check();
+}
+
+}  // namespace gguf64

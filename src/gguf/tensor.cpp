@@ -1,0 +1,42 @@
+#include "gguf/tensor.hpp"
+
+#include <algorithm>
+
+namespace gguf64 {
+
+u64 Tensor::count() const { return count_of(shape).value_or(0); }
+
+Shape Tensor::coordinates_of(u64 index) const {
+  Shape coordinates;
+  for (const u64 extent : shape) {
+    coordinates.push_back(index % extent);
+    index /= extent;
+  }
+  return coordinates;
+}
+
+std::string Tensor::type_name() const {
+  return known_type ? std::string(name_of(*known_type)) : "unknown(" + std::to_string(type_id) + ")";
+}
+
+std::string Tensor::label() const { return file->path() + ": tensor '" + name + "'"; }
+
+Finding Tensor::finding(Code code, const std::string& predicate) const {
+  return {code, label() + " " + predicate, name};
+}
+
+std::optional<u64> count_of(const Shape& shape) {
+  // An empty tensor's other dimensions must be possible too, or its strides would wrap.
+  std::optional<u64> count = 1;
+  for (const u64 extent : shape) {
+    if (count) count = checked_product(*count, std::max<u64>(extent, 1));
+  }
+  return count && std::ranges::count(shape, 0) > 0 ? 0 : count;
+}
+
+Shape trimmed(Shape shape) {
+  while (!shape.empty() && shape.back() == 1) shape.pop_back();
+  return shape;
+}
+
+}  // namespace gguf64

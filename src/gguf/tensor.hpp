@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gguf/finding.hpp"
+#include "io/input.hpp"
+#include "kernels/formats/types.hpp"
+
+namespace gguf64 {
+
+/// An entry of a tensor table.
+struct Tensor {
+  std::string name;
+  Shape shape;
+  Shape true_shape;  ///< The shape before ComfyUI made its rows whole blocks; else the same.
+  u32 type_id = 0;
+  std::optional<Type> known_type;
+  std::optional<u64> bytes;  ///< Nothing if the type is unknown or the shape is impossible.
+
+  const InputFile* file = nullptr;
+  u64 offset = 0;  ///< From the start of the file.
+  bool big_endian = false;
+
+  const Tensor* companion = nullptr;  ///< An NVFP4 tensor's scale.
+  std::optional<u64> fault;           ///< Which of the model's findings stops it from being read.
+
+  // For a tensor whose bytes are known.
+  [[nodiscard]] Type type() const { return known_type.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+  [[nodiscard]] u64 count() const;
+  [[nodiscard]] Shape coordinates_of(u64 index) const;
+
+  /// Such as "Q4_K" or "unknown(139)".
+  [[nodiscard]] std::string type_name() const;
+
+  /// "PATH: tensor 'NAME'", which starts every message about it.
+  [[nodiscard]] std::string label() const;
+  [[nodiscard]] Finding finding(Code code, const std::string& predicate) const;
+};
+
+/// The number of values, unless the dimensions multiply past 2^63.
+std::optional<u64> count_of(const Shape& shape);
+
+/// Without trailing dimensions of 1, which ggml does not count.
+Shape trimmed(Shape shape);
+
+}  // namespace gguf64

@@ -1,0 +1,24 @@
+// Checks a model against a manifest, ours or llama-gguf-hash's.
+#pragma once
+
+#include "inspect/checksum.hpp"
+
+namespace gguf64 {
+
+struct Mismatch {
+  enum class Kind : u8 { kFailed, kMissing, kUnlisted };
+  std::string name;
+  Kind kind;
+};
+
+struct CheckReport {
+  u64 matched = 0;
+  std::vector<Mismatch> mismatches;
+};
+
+/// Compares the selected tensors with the selected lines of a manifest's text. Part 1 answers for the keys, and for
+/// lines whose tensor the model lacks.
+CheckReport check(const Model& model, const Selection& selection, std::string_view text, const std::string& path,
+                  const ChecksumOptions& options = {}, const Execution& execution = {});
+
+}  // namespace gguf64

@@ -1,0 +1,98 @@
+#include "inspect/diff.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "pipeline/scheduler.hpp"
+
+namespace gguf64 {
+namespace {
+
+using enum TensorDiff::Status;
+
+std::vector<KeyDiff> diff_keys(const Metadata& a, const Metadata& b) {
+  std::vector<KeyDiff> keys;
+  for (const Metadata::Entry& entry : a.entries()) {
+    if (b.find(entry.key) != entry.value()) keys.push_back({entry.key, entry.value(), b.find(entry.key)});
+  }
+  for (const Metadata::Entry& entry : b.entries()) {
+    if (!a.find(entry.key)) keys.push_back({entry.key, std::nullopt, entry.value()});
+  }
+  return keys;
+}
+
+std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selection& selection) {
+  std::vector<std::string_view> names = names_in(a);
+  std::ranges::copy(names_in(b), std::back_inserter(names));
+  const NameFilter filter(selection, names, a.path());
+  const Tensors in_a = select(a, selection, filter);
+  const Tensors in_b = select(b, {}, filter);
+
+  const Finding* obstacle_a = obstacle_to(a, selection, in_a);
+  const Finding* obstacle_b = obstacle_to(b, selection, in_b);
+  if (obstacle_b != nullptr && (obstacle_a == nullptr || obstacle_b->code.severity < obstacle_a->code.severity))
+    obstacle_b->raise();
+  if (obstacle_a != nullptr) obstacle_a->raise();
+
+  const Tensors valued_a = without_companions(select(a, {}, filter));
+  const Tensors valued_b = without_companions(in_b);
+  const auto counterpart = [](const Model& model, const Tensors& valued, const Tensor& tensor) {
+    const Tensor* found = model.find(tensor.name);
+    return std::ranges::binary_search(valued, found) ? found : nullptr;
+  };
+  std::vector<TensorDiff> pairs;
+  for (const Tensor* tensor : without_companions(in_a)) {
+    const Tensor* other = counterpart(b, valued_b, *tensor);
+    const bool comparable = other != nullptr && trimmed(tensor->true_shape) == trimmed(other->true_shape);
+    pairs.push_back({tensor, other, comparable ? kEqual : (other != nullptr ? kShape : kOnlyA)});
+  }
+  for (const Tensor* tensor : valued_b) {
+    if (selection.part == 1 && counterpart(a, valued_a, *tensor) == nullptr) pairs.push_back({nullptr, tensor, kOnlyB});
+  }
+  return pairs;
+}
+
+void compare_values(const std::vector<TensorDiff*>& pairs, const Execution& execution) {
+  std::deque<View> views;
+  Workload workload;
+  for (const TensorDiff* pair : pairs) {
+    const View& a = views.emplace_back(View::of_values(*pair->a));
+    workload.jobs.push_back({&a, Work::kCompare, &views.emplace_back(View::of_values(*pair->b))});
+  }
+  std::mutex mutex;
+  run(workload, execution, [&](Worker& worker, const Chunk& chunk) {
+    const Difference part = worker.backend().compare(worker.load(), worker.load_other());
+    const std::scoped_lock lock(mutex);
+    pairs[chunk.job]->difference.add(part, chunk.first);
+  });
+}
+
+}  // namespace
+
+bool Diff::same() const {
+  return std::ranges::all_of(keys, [](const KeyDiff& key) { return describes_storage(key.key); }) &&
+         std::ranges::all_of(tensors,
+                             [](const TensorDiff& tensor) { return tensor.status == kEqual || tensor.tolerated; });
+}
+
+Diff diff(const Model& a, const Model& b, const Selection& selection, const DiffOptions& options,
+          const Execution& execution) {
+  Diff result{{}, pair_tensors(a, b, selection)};
+  if (!options.tensors_only && selection.part == 1) result.keys = diff_keys(a.metadata(), b.metadata());
+
+  std::vector<TensorDiff*> comparable;
+  for (TensorDiff& pair : result.tensors) {
+    if (pair.status == kEqual) comparable.push_back(&pair);
+  }
+  compare_values(comparable, execution);
+  for (TensorDiff* pair : comparable) {
+    const Difference& difference = pair->difference;
+    if (difference.unequal.count == 0) continue;
+    pair->status = kDiffers;
+    pair->tolerated =
+        options.tolerance && difference.unequal_non_finite == 0 && difference.relative() <= *options.tolerance;
+  }
+  return result;
+}
+
+}  // namespace gguf64

@@ -1,0 +1,71 @@
+// The cost model of --device auto. Its constants are round figures from the benchmarks, on a host with an H100.
+#include "pipeline/costs.hpp"
+
+#include <algorithm>
+
+#include "kernels/backend.hpp"
+
+namespace gguf64 {
+namespace {
+
+constexpr double kGpuStartSeconds = 0.45;
+constexpr double kGpuSecondsPerJob = 20e-6;
+constexpr double kBusBytesPerSecond = 42e9;
+constexpr double kPageCacheWriteBytesPerSecond = 3.5e9;
+
+// One core's rates.
+constexpr double kCopyingBytesPerSecond = 6e9;  ///< From the page cache into pinned memory.
+constexpr double kMappedBytesPerSecond = 12e9;
+constexpr double kHashedBytesPerSecond = 5e9;
+
+/// One core's time for a value, beyond reading it.
+double cpu_seconds_per_value(const Job& job) {
+  switch (job.work) {
+    case Work::kConvert: return 1 / 6e9;
+    case Work::kEncode: return 1 / 1.5e9;
+    case Work::kSort: return job.granule <= 512 ? 1 / 200e6 : 1 / 70e6;
+    case Work::kSelect: return 1 / 1e9;
+    case Work::kHashBytes: return job.input_bytes() / kHashedBytesPerSecond;
+    case Work::kHashValues: return 1 / 6e9 + 4 / kHashedBytesPerSecond;
+    case Work::kSummarize: return 1 / 2.5e9;
+    case Work::kCompare: return 1 / 1.7e9;
+    case Work::kMove:
+    case Work::kScan:
+    case Work::kHostOnly: break;
+  }
+  return 0;
+}
+
+double slowdown_without_avx512() {
+  const std::string best = instruction_sets().front();
+  if (best == "AVX-512") return 1;
+  return best == "AVX2" ? 1.5 : 3;
+}
+
+}  // namespace
+
+bool gpu_is_faster(const Workload& workload, u64 cpu_workers, u64 cores) {
+  double compute = 0;
+  double input = 0;
+  double results = 0;
+  for (const Job& job : workload.jobs) {
+    const auto values = static_cast<double>(job.view->count());
+    // F64 and integers are reduced on the host in any case.
+    if (has_f32_values(job.view->type()) || job.work == Work::kSort) compute += values * cpu_seconds_per_value(job);
+    input += values * job.input_bytes();
+    results += values * job.result_bytes;
+  }
+  const double serial = workload.serial_seconds;
+  const double on_cpu =
+      std::max(serial, (compute * slowdown_without_avx512() + input / kMappedBytesPerSecond + serial) /
+                           static_cast<double>(cpu_workers));
+  const double feeding =
+      (input / kCopyingBytesPerSecond + results / kBusBytesPerSecond + serial) / static_cast<double>(cores);
+  const double on_gpu = kGpuStartSeconds + static_cast<double>(workload.jobs.size()) * kGpuSecondsPerJob +
+                        std::max({serial, feeding, std::max(input, results) / kBusBytesPerSecond});
+  return on_gpu < on_cpu;
+}
+
+double seconds_to_write(u64 bytes) { return static_cast<double>(bytes) / kPageCacheWriteBytesPerSecond; }
+
+}  // namespace gguf64

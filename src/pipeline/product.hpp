@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "pipeline/execution.hpp"
+#include "pipeline/worker.hpp"
+
+namespace gguf64 {
+
+/// A tensor to be made: a view's values as some type, or the indices that sort them.
+struct Product {
+  std::string name;
+  View view;
+  Type type;
+  std::optional<SortSpec> sort{};
+  bool rearranged = false;  ///< Whether a view or a sort has changed the tensor.
+  bool flat = false;        ///< Whether the sort takes the view as one row.
+
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] u64 count() const;
+  /// Throws if they are past 2^63.
+  [[nodiscard]] u64 bytes() const;
+};
+
+/// Where products go. It takes their pieces in any order, from any thread.
+class Sink {
+ public:
+  /// The turn that a sink uses to put pieces in order.
+  static constexpr u32 kTurn = 1;
+
+  virtual ~Sink() = default;
+
+  /// Adds what the sink costs, and needs, to a workload that has a job for each product.
+  virtual void prepare(Workload& workload) const = 0;
+
+  /// Takes a product's values from `first` on, which it converts to the product's type.
+  virtual void take(Worker& worker, u64 product, u64 first, const Values& values) = 0;
+};
+
+void produce(std::span<const Product> products, Sink& sink, const Execution& execution);
+
+}  // namespace gguf64

@@ -1,0 +1,75 @@
+#include "text/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+
+namespace gguf64 {
+namespace {
+
+template <class Number>
+std::optional<Number> parse(std::string_view text, int base) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (u64 i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<u8>(text[i]);
+    const auto next = i + 1 < text.size() ? static_cast<u8>(text[i + 1]) : u8{0};
+    if (byte < 0x20 || byte == 0x7F) {
+      result += fmt::format("\\x{:02x}", byte);
+    } else if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {  // U+0080 to U+009F are controls too.
+      result += fmt::format("\\xc2\\x{:02x}", next);
+      ++i;
+    } else {
+      result += text[i];
+    }
+  }
+  return result;
+}
+
+std::string shape_text(const Shape& shape) { return shape.empty() ? "1" : fmt::to_string(fmt::join(shape, "x")); }
+
+std::string size_text(u64 bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  u64 unit = 0;
+  auto size = static_cast<double>(bytes);
+  for (; size >= 1024; size /= 1024) ++unit;
+  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, kUnits.at(unit));
+}
+
+std::string counted(u64 count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string hex_text(std::span<const u8> bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(), [](u8 letter) { return std::tolower(letter); });
+  return result;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (;;) {
+    const u64 end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::optional<u64> parse_unsigned(std::string_view text, int base) { return parse<u64>(text, base); }
+std::optional<i64> parse_signed(std::string_view text) { return parse<i64>(text, 10); }
+
+}  // namespace gguf64
