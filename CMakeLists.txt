@@ -27,3 +27,4 @@ include(cmake/CompilerOptions.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(src)
+add_subdirectory(cli)

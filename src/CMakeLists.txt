@@ -1,6 +1,7 @@
 add_library(
   gguf64_core STATIC
   export/containers.cpp
+  export/destination.cpp
   export/export.cpp
   export/file_sink.cpp
   export/recipe.cpp
@@ -36,8 +37,8 @@ add_library(
   pipeline/scheduler.cpp
   pipeline/view.cpp
   pipeline/worker.cpp
-  text/text.cpp
-)
+  text/json.cpp
+  text/text.cpp)
 add_library(gguf64::core ALIAS gguf64_core)
 set_target_properties(gguf64_core PROPERTIES EXPORT_NAME core)
 

@@ -4,8 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
+
+#include "text/json.hpp"
 
 namespace gguf64 {
 namespace {
@@ -94,24 +95,24 @@ Container npy_container(const Product& product) {
 
 Container safetensors_container(std::span<const Product> products) {
   const std::vector<u64> offsets = offsets_of(products, 0, 1);
-  std::string json = R"({"__metadata__":{"format":"pt"})";
+  std::string table = R"({"__metadata__":{"format":"pt"})";
   std::set<std::string> keys{R"("__metadata__")"};
   for (u64 i = 0; i < products.size(); ++i) {
     const Product& product = products[i];
-    const std::string key = nlohmann::json(product.name).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    const std::string key = json::string(product.name);
     if (!keys.insert(key).second) {
       throw DataError(product.view.tensor->label() +
                       " has a name that safetensors cannot tell from another; write GGUF, or leave it out with -x");
     }
-    json += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", key, name_of(product.type),
-                        reversed_shape(product, ","), offsets[i], offsets[i + 1]);
+    table += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", key, name_of(product.type),
+                         reversed_shape(product, ","), offsets[i], offsets[i + 1]);
   }
-  json += '}';
-  json.resize(round_up(sizeof(u64) + json.size(), kArrayAlignment) - sizeof(u64), ' ');
-  if (json.size() > kMaxSafetensorsHeader)
+  table += '}';
+  table.resize(round_up(sizeof(u64) + table.size(), kArrayAlignment) - sizeof(u64), ' ');
+  if (table.size() > kMaxSafetensorsHeader)
     throw Error("the names are over safetensors' limit of 100 MB; write fewer tensors with --part");
   std::string header;
-  append_field(header, json);
+  append_field(header, table);
   return {header, offsets_of(products, header.size(), 1)};
 }
 

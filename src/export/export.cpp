@@ -3,31 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "export/file_sink.hpp"
 #include "export/text_sink.hpp"
 
 namespace gguf64 {
 namespace {
-
-struct FormatNames {
-  Format format;
-  std::string_view name;
-  std::string_view extension;
-};
-
-constexpr std::array<FormatNames, 6> kFormats{{{Format::kSafetensors, "safetensors", ".safetensors"},
-                                               {Format::kNpy, "npy", ".npy"},
-                                               {Format::kGguf, "gguf", ".gguf"},
-                                               {Format::kRaw, "raw", ".raw"},
-                                               {Format::kRaw, "raw", ".bin"},
-                                               {Format::kText, "text", ".txt"}}};
-
-std::optional<Format> find_format(std::string_view text, std::string_view FormatNames::* field) {
-  const auto* found = std::ranges::find(kFormats, lower_case(text), field);
-  return found == kFormats.end() ? std::nullopt : std::optional(found->format);
-}
 
 void require_fit(std::span<const Product> products, Format format) {
   if (format == Format::kNpy && products.size() != 1) {
@@ -52,12 +33,6 @@ Container container_for(const Model& model, std::vector<Product>& products, cons
 }
 
 }  // namespace
-
-std::optional<Format> format_named(std::string_view name) { return find_format(name, &FormatNames::name); }
-
-std::optional<Format> format_of_path(const std::string& path) {
-  return find_format(std::filesystem::path(path).extension().string(), &FormatNames::extension);
-}
 
 void export_tensors(const Model& model, const Selection& selection, const Recipe& recipe,
                     const Destination& destination, const Execution& execution) {

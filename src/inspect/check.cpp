@@ -88,12 +88,16 @@ CheckReport check_ours(const Model& model, const Selection& selection, const Man
     ledger.find({entry.is_key(), entry.name});
     unclaimed[{entry.is_key(), entry.name}] = entry;
   }
+  bool retyped = false;
   for (const ManifestEntry& entry : listed) {
     if (entry.is_key() ? !options.metadata : !scope.covers(entry.name)) continue;
     const auto claimed = unclaimed.extract({entry.is_key(), entry.name});  // So a repeated line fails.
     ledger.list({entry.is_key(), entry.name}, claimed && claimed.mapped() == entry);
+    retyped |= claimed && entry.type == name_of(Type::F32) && claimed.mapped().type != entry.type;
   }
-  return ledger.report();
+  CheckReport report = ledger.report();
+  report.may_be_of_values = retyped && !options.values;
+  return report;
 }
 
 CheckReport check_serial(const Model& model, const Selection& selection, const std::vector<SerialLine>& listed,

@@ -96,6 +96,8 @@ void OutputFile::write(u64 offset, std::span<const u8> bytes) {
     } else if (errno == EAGAIN) {  // Some runtimes hand their children a non-blocking pipe.
       pollfd ready{file, POLLOUT, 0};
       poll(&ready, 1, -1);
+    } else if (errno == EPIPE) {
+      throw ClosedPipeError(path_ + ": cannot write: its reader has closed the pipe");
     } else if (errno != EINTR) {
       throw_system_error(path_, "write");
     }

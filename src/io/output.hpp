@@ -12,6 +12,11 @@
 
 namespace gguf64 {
 
+/// The reader of a pipe has gone.
+struct ClosedPipeError : Error {
+  using Error::Error;
+};
+
 struct OutputPolicy {
   bool force = false;               ///< May replace an existing file, once the new one is on disk.
   bool sync = false;                ///< Waits for the disk for a new file too.

@@ -1,0 +1,103 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/plots.hpp"
+
+namespace gguf64::cli {
+namespace {
+
+constexpr double kSecondsBeforeBar = 0.3;
+constexpr double kSecondsPerFrame = 0.1;
+constexpr u64 kWidestBar = 40;
+
+std::string rate_text(u64 bytes, double seconds) {
+  return fmt::format("{:.2f} GB/s", static_cast<double>(bytes) / seconds / 1e9);
+}
+
+std::string progress_line(u64 done, u64 total, double seconds, const Terminal& terminal) {
+  const double share = static_cast<double>(done) / static_cast<double>(total);
+  const double left = std::ceil(seconds / share - seconds);
+  const std::string figures =
+      fmt::format("{:3.0f}% of {}  {:>10}  {:.0f}:{:02.0f} left", std::floor(100 * share), size_text(total),
+                  rate_text(done, seconds), std::floor(left / 60), std::fmod(left, 60));
+  // A line that wrapped could not be erased.
+  const u64 room = terminal.columns() - 1;
+  if (room < figures.size() + 8) return figures.substr(0, room);
+  const u64 width = std::min(kWidestBar, room - figures.size() - 3);
+  const std::string filled = bar(share, width);
+  return fmt::format("▕{}{:{}}▏ {}", terminal.styled(filled, Style::kPlot), "", width - width_of(filled), figures);
+}
+
+}  // namespace
+
+Console::Console()
+    : log_(std::make_shared<spdlog::logger>("gguf64", std::make_shared<spdlog::sinks::stderr_sink_st>())) {
+  log_->set_pattern("%n: %v");
+}
+
+void Console::set_verbosity(Verbosity verbosity) {
+  if (verbosity == Verbosity::kQuiet) log_->set_level(spdlog::level::err);
+  if (verbosity == Verbosity::kVerbose) log_->set_level(spdlog::level::debug);
+  shows_progress_ = err_.is_capable() && verbosity != Verbosity::kQuiet;
+}
+
+void Console::print(std::string_view text) {
+  if (status_ != Status::kDone) return;
+  try {
+    OutputFile("-", {}).write(0, text);
+  } catch (const ClosedPipeError&) {
+    status_ = Status::kNoVerdict;  // A reader such as head has all that it wants.
+  } catch (const Error& failure) {
+    status_ = Status::kNoVerdict;
+    error(failure.what());
+  }
+}
+
+void Console::error(const std::string& message) {
+  erase_bar();
+  log_->error("{} {}", err_.styled("error:", Style::kBad), printable(message));
+}
+
+void Console::warn(const std::string& message) {
+  erase_bar();
+  log_->warn("{} {}", err_.styled("warning:", Style::kWarning), printable(message));
+}
+
+void Console::note(const std::string& message) {
+  erase_bar();
+  log_->info("{}", printable(message));
+}
+
+void Console::started(const std::string& device, u64 workers, u64 input_bytes) {
+  log_->debug("device: {}, {}", device, counted(workers, "thread"));
+  start_ = Clock::now();
+  total_bytes_ = input_bytes;
+  done_bytes_ = 0;
+  next_frame_ = kSecondsBeforeBar;
+}
+
+void Console::advanced(u64 input_bytes_done) {
+  done_bytes_ = std::min(input_bytes_done, total_bytes_);
+  if (!shows_progress_ || done_bytes_ == 0 || seconds() < next_frame_) return;
+  next_frame_ = seconds() + kSecondsPerFrame;
+  // The cursor waits at the start of the line, so that a shell's prompt overwrites what a signal leaves.
+  std::fputs((progress_line(done_bytes_, total_bytes_, seconds(), err_) + "\x1b[K\r").c_str(), stderr);
+  bar_is_up_ = true;
+}
+
+void Console::stopped() {
+  erase_bar();
+  log_->debug("read {} in {:.3f} s: {}", size_text(done_bytes_), seconds(), rate_text(done_bytes_, seconds()));
+}
+
+void Console::erase_bar() {
+  if (std::exchange(bar_is_up_, false)) std::fputs("\x1b[K", stderr);
+}
+
+}  // namespace gguf64::cli

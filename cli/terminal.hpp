@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "kernels/base/integers.hpp"
+
+namespace gguf64::cli {
+
+enum class Style : u8 { kPlain, kBold, kDim, kGood, kWarning, kBad, kPlot };
+
+/// What one of the standard streams can show.
+class Terminal {
+ public:
+  explicit Terminal(int descriptor);
+
+  [[nodiscard]] bool is_interactive() const { return interactive_; }
+  /// Whether it takes escape sequences.
+  [[nodiscard]] bool is_capable() const { return capable_; }
+  [[nodiscard]] u64 columns() const;
+  [[nodiscard]] std::string styled(std::string_view text, Style style) const;
+
+ private:
+  int descriptor_;
+  bool interactive_;
+  bool capable_;
+  bool coloured_;
+};
+
+/// The columns that UTF-8 text takes, at one for each character.
+u64 width_of(std::string_view text);
+
+/// The text, cut to `width` columns with an ellipsis if it is wider.
+std::string shortened(std::string_view text, u64 width);
+
+}  // namespace gguf64::cli

@@ -1,0 +1,83 @@
+#include "inspect/validate.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "cli/commands.hpp"
+#include "text/json.hpp"
+
+namespace gguf64::cli {
+namespace {
+
+constexpr u64 kShownOfEachCode = 10;
+
+struct Label {
+  std::string_view name;
+  Style style;
+};
+
+Label label_of(Severity severity) {
+  if (severity == Severity::kError) return {"error", Style::kBad};
+  return {severity == Severity::kWarning ? "warning" : "unchecked", Style::kWarning};
+}
+
+Label label_of(Verdict verdict) {
+  if (verdict == Verdict::kValid) return {"valid", Style::kGood};
+  return verdict == Verdict::kInvalid ? Label{"invalid", Style::kBad} : Label{"incomplete", Style::kWarning};
+}
+
+std::string finding_json(const Finding& finding) {
+  json::Object object;
+  object.add("severity", json::string(label_of(finding.code.severity).name))
+      .add("code", json::string(finding.code.name))
+      .add("message", json::string(finding.message));
+  if (finding.tensor) object.add("tensor", json::string(*finding.tensor));
+  if (finding.count) object.add("count", json::integer(*finding.count));
+  if (finding.first) object.add("first", json::array(*finding.first));
+  if (finding.offset) object.add("offset", json::integer(*finding.offset));
+  return object.text();
+}
+
+std::string json_report(const std::string& path, const Validation& validation, Verdict verdict) {
+  return json::Object()
+      .add("path", json::string(path))
+      .add("verdict", json::string(label_of(verdict).name))
+      .add("findings", json::array(validation.findings, finding_json))
+      .text();
+}
+
+std::string text_report(const std::string& path, const Validation& validation, Verdict verdict,
+                        const Terminal& terminal) {
+  const auto styled = [&](Label label) { return terminal.styled(label.name, label.style); };
+  std::string text;
+  std::map<std::string_view, u64> counts;
+  for (const Finding& finding : validation.findings) {
+    if (++counts[finding.code.name] > kShownOfEachCode) continue;
+    text += fmt::format("{}: {}: {}\n", styled(label_of(finding.code.severity)), finding.code.name,
+                        printable(finding.message));
+  }
+  for (const auto& [code, count] : counts) {
+    if (count > kShownOfEachCode)
+      text += fmt::format("and {} more of {}; --json lists them all\n", count - kShownOfEachCode, code);
+  }
+  return text + fmt::format("{}: {} ({} of {} checked)", printable(path), styled(label_of(verdict)), validation.checked,
+                            counted(validation.tensors, "tensor"));
+}
+
+}  // namespace
+
+Status run(const ValidateCommand& command, const Common& common, Console& console) {
+  Status status = Status::kDone;
+  for (const std::string& path : common.models) {
+    const Validation validation = validate(path, common.single_shard, common.selection, common.execution);
+    const Verdict verdict = validation.verdict(command.strict);
+    console.print_line(common.json ? json_report(path, validation, verdict)
+                                   : text_report(path, validation, verdict, console.terminal()));
+    if (verdict != Verdict::kValid)
+      status = graver(status, verdict == Verdict::kInvalid ? Status::kBadData : Status::kNoVerdict);
+  }
+  return status;
+}
+
+}  // namespace gguf64::cli
