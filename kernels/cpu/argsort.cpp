@@ -45,8 +45,12 @@ HWY_INLINE u64 index_of(hwy::uint128_t pair) { return pair.lo; }
 
 template <class Pair>
 void sort_pairs(Pair* pairs, u64 count) {
-  static thread_local const hwy::Sorter sorter;
-  sorter(pairs, count, hwy::SortAscending{});
+  if constexpr (HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128) {  // VQSort aborts on wide pairs there.
+    std::sort(pairs, pairs + count);
+  } else {
+    static thread_local const hwy::Sorter sorter;
+    sorter(pairs, count, hwy::SortAscending{});
+  }
 }
 
 template <class Index, class Pair>

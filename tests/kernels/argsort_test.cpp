@@ -1,0 +1,101 @@
+#include <cmath>
+#include <random>
+
+#include "tests/support/backend_test.hpp"
+#include "tests/support/property.hpp"
+#include "tests/support/reference.hpp"
+
+namespace gguf64::testing {
+namespace {
+
+using enum Type;
+
+GGUF64_BACKEND_SUITE(Argsort);
+
+/// With ties, both zeros, both infinities and NaNs of both signs.
+Array awkward(Type type, u64 count, u64 seed) {
+  std::mt19937_64 random(seed);
+  Array special = rounded({0.0L, -0.0L, 1, -1}, type);
+  if (is_float(type) || type == F64) special = rounded({0.0L, -0.0L, 1, -1, INFINITY, -INFINITY, NAN}, type);
+  const u64 width = info(type).block_bytes;
+  Array array{type, Bytes(count * width)};
+  for (u64 i = 0; i < count; ++i) {
+    const u64 bits = random();
+    const bool plain = random() % 4 != 0;
+    std::memcpy(&array.bytes[i * width], plain ? offset_by(&bits, 0) : &special.bytes[bits % special.count() * width],
+                width);
+  }
+  return array;
+}
+
+::testing::AssertionResult described(::testing::AssertionResult result, Type type, const SortSpec& spec) {
+  return result << ": " << name_of(type) << ", the first " << spec.keep << " of " << spec.row_length;
+}
+
+TEST_P(Argsort, MatchesAStableSort) {
+  for_all([&] {
+    const Type type = pick_from<Type>({F32, F32, F32, F16, BF16, F64, I8, I16, I32, I64});
+    const u64 length = pick(1, pick_from<u64>({10, 70, 600, 5000}));
+    const u64 rows = pick(1, std::max<u64>(3, 6000 / length));
+    const SortSpec spec{length,
+                        pick_from<u64>({length, pick(1, length), pick(1, std::min<u64>(length, 40))}),
+                        {pick(0, 1) == 1, pick(0, 1) == 1}};
+    const Array keys = awkward(type, rows * length, pick(0, 1000));
+    const Values values = upload(keys, pick(0, 1) * info(type).block_bytes);
+    const Array actual =
+        written(I32, rows * spec.keep, [&](void* out) { backend().argsort(values, spec, out); }, 4 * pick(0, 1));
+    return described(same(actual, argsorted(exact_values(keys), spec)), type, spec);
+  });
+}
+
+TEST_P(Argsort, IsRightWhereTheMethodChanges) {
+  for (const u64 length : {1U, 8U, 9U, 16U, 17U, 32U, 33U, 256U, 257U, 512U, 513U, 1024U, 1025U, 4096U, 4097U, 8193U,
+                           32768U, 32769U, 70001U}) {
+    const Array keys = awkward(F32, 3 * length, length);
+    const Values values = upload(keys);
+    const Order order{.descending = length % 2 == 0};
+    const Array whole = argsorted(exact_values(keys), {length, length, order});
+    for (const u64 wanted : {length, u64{1}, u64{8}, u64{9}, u64{32}, u64{33}, u64{3000}}) {
+      const SortSpec spec{length, std::min(length, wanted), order};
+      const Array actual = written(I32, 3 * spec.keep, [&](void* out) { backend().argsort(values, spec, out); });
+      ASSERT_TRUE(described(same(actual, gathered(whole, {0, {{spec.keep, 1}, {3, length}}})), F32, spec));
+    }
+  }
+}
+
+TEST_P(Argsort, TakesRowsThatAreAlreadyOrderedOrAllEqual) {
+  for (const u64 length : {100U, 3000U, 50000U}) {
+    std::vector<Exact> keys;
+    for (const Exact slope : {1, -1, 0}) {
+      for (u64 i = 0; i < length; ++i) keys.push_back(slope * static_cast<Exact>(i));
+    }
+    const Values values = upload(rounded(keys, F32));
+    for (const u64 keep : {length, u64{8}}) {
+      const SortSpec spec{length, keep, {.descending = true}};
+      const Array actual = written(I32, 3 * keep, [&](void* out) { backend().argsort(values, spec, out); });
+      EXPECT_TRUE(described(same(actual, argsorted(keys, spec)), F32, spec));
+    }
+  }
+}
+
+TEST_P(Argsort, ReadsBlockTypes) {
+  for (const Type type : types_where(is_block)) {
+    const Values values = upload(sample_of(type).stored);
+    const SortSpec spec{128, 128};
+    const Array actual = written(I32, values.count, [&](void* out) { backend().argsort(values, spec, out); });
+    EXPECT_TRUE(described(same(actual, argsorted(exact_values(sample_of(type).decoded), spec)), type, spec));
+  }
+}
+
+TEST_P(Argsort, RanksTheBestOfAPiece) {
+  const Array keys = awkward(F16, 20000, 1);
+  const SortSpec spec{keys.count(), 50, {true, true}};
+  const std::vector<Ranked> best = backend().best(upload(keys), spec.keep, spec.order);
+  std::vector<i32> indices(best.size());
+  std::ranges::transform(best, indices.begin(), [](const Ranked& ranked) { return narrow<i32>(ranked.index); });
+  EXPECT_TRUE(std::ranges::is_sorted(best));
+  EXPECT_TRUE(same(Array::of(I32, indices), argsorted(exact_values(keys), spec)));
+}
+
+}  // namespace
+}  // namespace gguf64::testing

@@ -1,0 +1,79 @@
+#include "tests/support/backend_test.hpp"
+#include "tests/support/property.hpp"
+#include "tests/support/reference.hpp"
+
+namespace gguf64::testing {
+namespace {
+
+using enum Type;
+
+GGUF64_BACKEND_SUITE(Copy);
+
+/// A slice and a permutation of a dense array, and how many values that has.
+std::pair<Layout, u64> pick_layout() {
+  constexpr u64 kMostValues = 100'000;
+  std::vector<u64> shape;
+  u64 count = 1;
+  for (u64 rank = pick(1, pick_from<u64>({2, 3, 8})); rank > 0; --rank) {
+    const u64 extent = pick_from<u64>({pick(1, 4), pick(1, 300), 16 * pick(1, 17)});
+    count *= shape.emplace_back(std::min(extent, kMostValues / count));
+  }
+  const Layout dense = Layout::dense(shape);
+  Layout layout;
+  for (const u64 which : pick_order(shape.size())) {
+    Axis& axis = layout.axes.emplace_back(dense.axes[which]);
+    if (pick(0, 2) != 2) continue;
+    const u64 start = pick(0, axis.extent - 1);
+    layout.offset += start * axis.stride;
+    axis.extent = pick(1, axis.extent - start);
+  }
+  return {layout, count};
+}
+
+TEST_P(Copy, MatchesThePlainReference) {
+  for_all([&] {
+    const auto [layout, count] = pick_layout();
+    const Type type = pick_from<Type>({F32, F16, BF16, F64, I8, I16, pick_from(types_where(is_block))});
+    const Type to = pick_from<Type>({is_block(type) ? F32 : type, F32, BF16, has_f32_values(type) ? F16 : type});
+    // A prime period, so that a wrong stride cannot land on an equal value.
+    const u64 period = is_block(type) ? 7 * info(type).block_values : 2039;
+    const u64 padded = round_up(count, info(type).block_values);
+    const Array stored = sample_of(type).stored.cycled(period).cycled(padded);
+    const Array picked =
+        gathered(is_block(type) ? sample_of(type).decoded.cycled(period).cycled(padded) : stored, layout);
+
+    const Values values = upload(stored, pick(0, 1) * info(type).block_bytes);
+    const Array actual = written(
+        to, layout.count(), [&](void* out) { backend().copy(values, layout, to, out); },
+        pick(0, 1) * info(to).block_bytes);
+    return same(actual, picked.type == to ? picked : rounded(exact_values(picked), to)) << " from " << name_of(type);
+  });
+}
+
+TEST_P(Copy, TransposesAcrossTileEdges) {
+  for (const Type type : {I8, F16, F32, F64}) {
+    for (const auto& [width, height] : {std::pair<u64, u64>{256, 128}, {272, 144}, {257, 131}}) {
+      const Array stored = sample_of(type).stored.cycled(2039).cycled(width * height * 2);
+      const Layout layout{0, {{height, width}, {width, 1}, {2, width * height}}};
+      const Values values = upload(stored);
+      EXPECT_TRUE(same(written(type, layout.count(), [&](void* out) { backend().copy(values, layout, type, out); }),
+                       gathered(stored, layout)));
+    }
+  }
+}
+
+TEST_P(Copy, EncodesAView) {
+  const Array input = vector_tensor("encode", "x");
+  const Layout transposed{0, {{32, 256}, {256, 1}}};
+  const Values values = upload(input);
+  const Array actual = written(Q4_0, values.count, [&](void* out) { backend().copy(values, transposed, Q4_0, out); });
+  EXPECT_TRUE(same(actual, converted(gathered(input, transposed), Q4_0)));
+}
+
+TEST_P(Copy, RefusesALayoutPastItsSource) {
+  const Values values = upload(sample_of(F32).stored);
+  EXPECT_THROW(backend().copy(values, {1, {{values.count, 1}}}, F32, nullptr), UsageError);
+}
+
+}  // namespace
+}  // namespace gguf64::testing
