@@ -39,6 +39,7 @@ if(GGUF64_HAS_CUDA)
             cuda/reduce.cu
             cuda/sort_blocks.cu
             cuda/sort_device.cu
+            cuda/sort_merges.cu
             cuda/sort_warps.cu)
   target_link_libraries(gguf64_kernels PRIVATE CUDA::cudart_static)
 else()

@@ -160,11 +160,8 @@ std::vector<Ranked> Backend::best(const Values& values, u64 keep, Order order) {
   if (spec.keep == 0) return {};
   const Values row = sortable(values);
   u8* indices = second_.reserve(bytes_of(spec.index_type(), spec.keep));
-  auto* ranked = first_on_host_.reserve<Ranked>(spec.keep);
   engine_->argsort(row, spec, indices);
-  engine_->rank(row, spec, indices, ranked);
-  wait();
-  return {ranked, ranked + spec.keep};
+  return engine_->rank(row, spec, indices);
 }
 
 void Backend::hash_on_host(const Values& values, Type as, u64 offset, Blake3& message) {
@@ -175,9 +172,7 @@ void Backend::hash_on_host(const Values& values, Type as, u64 offset, Blake3& me
 
 void Backend::hash_bytes(const u8* bytes, u64 size, u64 offset, Blake3& message) {
   const Blake3::Cut cut = message.cut(offset, size);
-  std::vector<ChainingValue> groups(cut.groups);
-  if (!groups.empty()) engine_->hash(bytes + cut.head, cut.first_group, groups);
-  message.add_groups(cut.first_group, groups);
+  if (cut.groups != 0) engine_->hash(bytes + cut.head, cut, message);
   hash_on_host(as_bytes(bytes, cut.head), Type::I8, offset, message);
   hash_on_host(as_bytes(bytes + cut.tail_start, size - cut.tail_start), Type::I8, offset + cut.tail_start, message);
 }
@@ -192,9 +187,7 @@ void Backend::hash(const Values& values, Type as, u64 offset, Blake3& message) {
     const Blake3::Cut cut = message.cut(offset, bytes_of(as, values.count));
     const u64 head = cut.head / sizeof(float);
     const u64 tail = cut.tail_start / sizeof(float);
-    std::vector<ChainingValue> groups(cut.groups);
-    if (!groups.empty() && engine_->hash_as_f32(values.part(head, tail - head), cut.first_group, groups)) {
-      message.add_groups(cut.first_group, groups);
+    if (cut.groups != 0 && engine_->hash_as_f32(values.part(head, tail - head), cut, message)) {
       hash_on_host(values.part(0, head), as, offset, message);
       hash_on_host(values.part(tail, values.count - tail), as, offset + cut.tail_start, message);
       return;

@@ -45,9 +45,9 @@ class Engine {
   /// F32, F64, I32 or I64.
   virtual void argsort(const Values& values, const SortSpec& spec, void* indices) = 0;
   /// Pairs each of one row's `spec.keep` indices with its key.
-  virtual void rank(const Values& row, const SortSpec& spec, const void* indices, Ranked* out) = 0;
-  /// Whole groups of a message, into host memory.
-  virtual void hash(const void* bytes, u64 first_group, std::span<ChainingValue> out) = 0;
+  virtual std::vector<Ranked> rank(const Values& row, const SortSpec& spec, const void* indices) = 0;
+  /// Gives a message the whole groups of a cut, which start at `bytes`.
+  virtual void hash(const void* bytes, const Blake3::Cut& cut, Blake3& message) = 0;
 
   // These take float32 values; compare and count_bins take F32 itself.
   virtual Summary summarize(const Values& values) = 0;
@@ -59,9 +59,7 @@ class Engine {
   virtual bool gather_as(const Values& /*values*/, const Layout& /*layout*/, Type /*to*/, void* /*out*/) {
     return false;
   }
-  virtual bool hash_as_f32(const Values& /*blocks*/, u64 /*first_group*/, std::span<ChainingValue> /*out*/) {
-    return false;
-  }
+  virtual bool hash_as_f32(const Values& /*blocks*/, const Blake3::Cut& /*cut*/, Blake3& /*message*/) { return false; }
 };
 
 std::unique_ptr<Engine> make_cpu_engine();

@@ -20,12 +20,31 @@ namespace gguf64::cpu::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/cpu/vectors.inl"
-#include "kernels/formats/decoders/all.inl"
 
 constexpr u32 kRunValues = 16;
+using Words = Vector<u32, 4>;
+using Bytes = Vector<u8, kRunValues>;
+
+HWY_INLINE Words minus(Words codes, u8 amount) { return same_bits<Words>(same_bits<Bytes>(codes) - amount); }
+
+HWY_INLINE Words negate(Words codes, Words signs) {
+  return same_bits<Words>(same_bits<Bytes>(codes ^ signs) - same_bits<Bytes>(signs));
+}
+
+/// A load leaves the vector units to the values.
+HWY_INLINE float factor(u32 field, i32 bias = 0) {
+  static constexpr auto kFactors = [] {
+    std::array<float, 128> factors{};
+    for (u32 i = 0; i < factors.size(); ++i) factors[i] = static_cast<float>(i) - 64;
+    return factors;
+  }();
+  return kFactors[field + static_cast<u64>(64 - bias)];
+}
+
+#include "kernels/formats/decoders/all.inl"
 
 struct Block {
-  using Codes = Vector<u32, 4>;
+  using Codes = Words;
   const u8* data;
 
   [[nodiscard]] HWY_INLINE u32 byte(u32 at) const { return data[at]; }
@@ -41,6 +60,13 @@ struct Block {
   template <class Octet>
   static HWY_INLINE Codes octets(u32 v, Octet octet) {
     return same_bits<Codes>(Vector<u64, 2>{octet(v), octet(v + 8)});
+  }
+
+  static HWY_INLINE Codes spread(u32 flags) {
+    constexpr Bytes kBits{1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    const auto pair = same_bits<Bytes>(Codes{flags});
+    const Bytes copies = __builtin_shufflevector(pair, pair, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1);
+    return same_bits<Codes>((copies & kBits) == kBits);
   }
 
   template <const Levels& Table>
@@ -60,12 +86,19 @@ HWY_INLINE void store_run(const Run<Block>& run, float* HWY_RESTRICT out) {
   const hn::CappedTag<float, kRunValues> df;
   const hn::Rebind<i32, decltype(df)> d32;
   const hn::Rebind<i8, decltype(df)> d8;
+  const auto store = [&](auto narrow_codes, u64 at) HWY_ATTR {
+    const auto code = hn::ConvertTo(df, hn::PromoteTo(d32, narrow_codes));
+    hn::StoreU(hn::MulAdd(code, hn::Set(df, run.scale), hn::Set(df, run.offset)), df, out + at);
+  };
   const auto codes = same_bits<std::array<i8, kRunValues>>(run.codes);
+#if HWY_TARGET == HWY_AVX2  // Loading each half from the array would take two shuffles more.
+  const auto both = hn::LoadU(hn::Full128<i8>{}, codes.data());
+  store(hn::LowerHalf(d8, both), 0);
+  store(hn::UpperHalf(d8, both), kRunValues / 2);
+#else
   GGUF64_UNROLL
-  for (u64 i = 0; i < kRunValues; i += hn::MaxLanes(df)) {
-    const auto code = hn::ConvertTo(df, hn::PromoteTo(d32, hn::LoadU(d8, &codes[i])));
-    hn::StoreU(hn::MulAdd(code, hn::Set(df, run.scale), hn::Set(df, run.offset)), df, out + i);
-  }
+  for (u64 i = 0; i < kRunValues; i += hn::MaxLanes(df)) store(hn::LoadU(d8, &codes[i]), i);
+#endif
 }
 
 /// Whether a block is sure to hold only finite values. Except in NVFP4, the runs' scales all derive from the same
@@ -90,12 +123,12 @@ void finish_values(float* values, u64 count, float factor) {
 
 template <Type T>
 HWY_NOINLINE void decode_all(const u8* HWY_RESTRICT data, u64 count, float factor, float* HWY_RESTRICT out) {
+  const u32 least_unusual = factor == 1 ? kInfinityBits : 0;
   for (const float* end = out + count; out != end; out += kBlockValues<T>, data += kBlockBytes<T>) {
     GGUF64_UNROLL
     for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) store_run(decode(Tag<T>{}, Block{data}, v), out + v);
     // Every value of a run is NaN or infinite if its scale or offset is, and then so are those of the first run.
-    if (HWY_UNLIKELY(factor != 1 || magnitude_bits(out[0]) >= kInfinityBits))
-      finish_values(out, kBlockValues<T>, factor);
+    if (HWY_UNLIKELY(magnitude_bits(out[0]) >= least_unusual)) finish_values(out, kBlockValues<T>, factor);
   }
 }
 

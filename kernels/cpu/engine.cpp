@@ -57,20 +57,24 @@ class CpuEngine final : public Engine {
     cpu::argsort(values, spec, indices, pairs_);
   }
 
-  void rank(const Values& row, const SortSpec& spec, const void* indices, Ranked* out) override {
+  std::vector<Ranked> rank(const Values& row, const SortSpec& spec, const void* indices) override {
+    std::vector<Ranked> out(spec.keep);
     visit_sortable(row.type, [&]<class Value>(Value) {
       for (u64 i = 0; i < spec.keep; ++i) {
         const u64 index = spec.index_type() == Type::I32 ? load_value<u32>(indices, i) : load_value<u64>(indices, i);
         out[i] = {sort_key(load_value<Value>(row.data, index), spec.order), index};
       }
     });
+    return out;
   }
 
-  void hash(const void* bytes, u64 first_group, std::span<ChainingValue> out) override {
-    for (u64 i = 0; i < out.size(); ++i) {
-      out[i] =
-          cpu::hash_group({offset_by(bytes, i * Blake3::kGroupBytes), Blake3::kGroupBytes}, first_group + i, false);
+  void hash(const void* bytes, const Blake3::Cut& cut, Blake3& message) override {
+    std::vector<ChainingValue> groups(cut.groups);
+    for (u64 i = 0; i < cut.groups; ++i) {
+      groups[i] =
+          cpu::hash_group({offset_by(bytes, i * Blake3::kGroupBytes), Blake3::kGroupBytes}, cut.first_group + i, false);
     }
+    message.add_groups(cut.first_group, groups);
   }
 
   Summary summarize(const Values& values) override { return cpu::summarize(values); }

@@ -33,6 +33,11 @@ HWY_INLINE Word rotate_right(Word word) {
   }
 }
 
+template <class Word>
+HWY_INLINE Word add(Word a, Word b) {
+  return a + b;
+}
+
 #include "kernels/hash/compress.inl"
 
 /// Hashes `count` neighbouring leaves from `first_leaf` on, or with one block each, parents. `out` may be `data`.

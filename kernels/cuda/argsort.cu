@@ -10,9 +10,6 @@ constexpr u64 kTournamentSegment = 4096;
 /// A round must leave no more than this share of its values.
 constexpr u64 kLeastReduction = 4;
 
-/// Networks pad a row to a power of two, so past this they lose to the radix sort.
-constexpr u64 kLongestRowForNetworks = 512;
-
 /// The index in its row of the row's finalist number `finalist`.
 GGUF64_FN u64 index_of_finalist(const Segments& segments, const u32* positions, u64 row, u64 finalist) {
   return finalist / segments.keep * segments.length + positions[row * segments.kept_per_row + finalist];
@@ -53,13 +50,18 @@ void sort_rows(Queue& queue, const Values& values, const SortSpec& spec, void* i
   const u64 length = spec.row_length;
   const u64 rows = values.count / length;
   const bool few = spec.keep <= kMostKeptInWarps && length > 8 * std::max<u64>(spec.keep, 8);
-  if (!few && length <= kLongestRowForNetworks) {
+  if (!few && length <= kLongestWarpRow) {
     sort_in_warps(queue, keys, rows, narrow<u32>(length), narrow<u32>(spec.keep), static_cast<u32*>(indices));
     return;
   }
   const u64 longest = longest_block_row(queue);
   const u64 segment = few ? kTournamentSegment
                           : (length <= longest ? length : std::max(kTournamentSegment, kLeastReduction * spec.keep));
+  if (segment > longest && length <= longest_merged_row(queue)) {
+    sort_by_merges(queue, keys, rows, narrow<u32>(length), narrow<u32>(spec.keep), static_cast<u32*>(indices),
+                   queue.scratch(round));
+    return;
+  }
   if (segment > longest) {
     sort_on_device(queue, values, spec, indices, queue.scratch(round));
     return;
@@ -90,11 +92,14 @@ void argsort(Queue& queue, const Values& values, const SortSpec& spec, void* ind
   sort_rows(queue, values, spec, indices, 0);
 }
 
-void rank(Queue& queue, const Values& row, const SortSpec& spec, const void* indices, Ranked* out) {
+std::vector<Ranked> rank(Queue& queue, const Values& row, const SortSpec& spec, const void* indices) {
+  auto* out = queue.results.reserve<Ranked>(spec.keep);
   visit_sortable(row.type, [&]<class Value>(Value) {
     queue.launch(rank_values<Value>, Queue::elementwise(spec.keep), static_cast<const Value*>(row.data), spec,
                  spec.index_type(), indices, out);
   });
+  queue.synchronize();
+  return {out, out + spec.keep};
 }
 
 }  // namespace gguf64::cuda

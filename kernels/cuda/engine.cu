@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+
+#include <cstdlib>
 #include <string>
 
 #include "kernels/backend.hpp"
@@ -27,6 +30,22 @@ void require_device(u32 index) {
     throw DeviceError("there is no cuda:" + std::to_string(index) +
                       "; the last GPU is cuda:" + std::to_string(count - 1));
   }
+}
+
+/// Huge pages, touched before the driver takes its lock, are quicker to pin and to fill than cudaHostAlloc's.
+Buffer allocate_staging(u64 bytes) {
+  constexpr u64 kHugePage = 2 * kMiB;
+  if (bytes < kHugePage / 2) return allocate_pinned(bytes);
+  bytes = round_up(bytes, kHugePage);
+  Buffer pages(static_cast<u8*>(std::aligned_alloc(kHugePage, bytes)), std::free);
+  if (!pages) throw std::bad_alloc();
+  madvise(pages.get(), bytes, MADV_HUGEPAGE);
+  std::memset(pages.get(), 0, bytes);
+  check(cudaHostRegister(pages.get(), bytes, cudaHostRegisterPortable), "to pin host memory");
+  return {pages.release(), [](void* memory) {
+            cudaHostUnregister(memory);
+            std::free(memory);
+          }};
 }
 
 __global__ void probe() {}
@@ -67,7 +86,7 @@ class CudaEngine final : public Engine {
   [[nodiscard]] bool is_host() const override { return false; }
   [[nodiscard]] u64 piece_values() const override { return 16 * kMiB; }
   [[nodiscard]] Allocator memory() const override { return allocate_on_device; }
-  [[nodiscard]] Allocator staging_memory() const override { return allocate_pinned; }
+  [[nodiscard]] Allocator staging_memory() const override { return allocate_staging; }
 
   [[nodiscard]] u64 free_memory() const override {
     std::size_t free = 0;
@@ -105,16 +124,16 @@ class CudaEngine final : public Engine {
     cuda::argsort(queue_, values, spec, indices);
   }
 
-  void rank(const Values& row, const SortSpec& spec, const void* indices, Ranked* out) override {
-    cuda::rank(queue_, row, spec, indices, out);
+  std::vector<Ranked> rank(const Values& row, const SortSpec& spec, const void* indices) override {
+    return cuda::rank(queue_, row, spec, indices);
   }
 
-  void hash(const void* bytes, u64 first_group, std::span<ChainingValue> out) override {
-    cuda::hash(queue_, bytes, first_group, out);
+  void hash(const void* bytes, const Blake3::Cut& cut, Blake3& message) override {
+    cuda::hash(queue_, bytes, cut, message);
   }
 
-  bool hash_as_f32(const Values& blocks, u64 first_group, std::span<ChainingValue> out) override {
-    cuda::hash_as_f32(queue_, blocks, first_group, out);
+  bool hash_as_f32(const Values& blocks, const Blake3::Cut& cut, Blake3& message) override {
+    cuda::hash_as_f32(queue_, blocks, cut, message);
     return true;
   }
 

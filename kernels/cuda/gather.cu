@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(kThreads)
     Packet<typename Op::Out, Width> result;
     GGUF64_UNROLL
     for (u32 k = 0; k < Width; ++k) result.items[k] = Op::apply(loaded[i].items[k], overflowed);
-    result.store(to + packet * Width);
+    result.write(to + packet * Width);
   }
   if (overflowed) *lost = 1;
 }
@@ -133,7 +133,7 @@ __global__ void __launch_bounds__(kThreads)
     Packet<Out, kOutWidth> result;
     GGUF64_UNROLL
     for (u32 k = 0; k < kOutWidth; ++k) result.items[k] = Op::apply(*place(x + k, y), overflowed);
-    result.store(to + y * planes.along_out_stride + x);
+    result.write(to + y * planes.along_out_stride + x);
   }
   if (overflowed) *lost = 1;
 }

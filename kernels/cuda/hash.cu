@@ -5,6 +5,12 @@
 namespace gguf64::cuda {
 namespace {
 
+/// A factor that the compiler cannot see through keeps additions on the multiplier, since XORs and rotations already
+/// fill the integer unit.
+__constant__ u32 opaque_one = 1;
+
+GGUF64_FN u32 add(u32 a, u32 b) { return a * opaque_one + b; }
+
 template <u32 Bits>
 GGUF64_FN u32 rotate_right(u32 word) {
   return __funnelshift_r(word, word, Bits);
@@ -75,29 +81,40 @@ __global__ void __launch_bounds__(kThreads) hash_values(Grid grid, Values values
   });
 }
 
+__global__ void __launch_bounds__(kThreads) join_groups(Grid grid, const ChainingValue* groups, ChainingValue* out) {
+  fold_group(Packet<u32, 8>::load(groups + grid.thread()).items, out + grid.block());
+}
+
 template <class Source>
-void run_hash(Queue& queue, void (*kernel)(Grid, Source, u64, ChainingValue*), Source source, u64 first_group,
-              std::span<ChainingValue> out) {
-  auto* results = queue.results.reserve<ChainingValue>(out.size());
-  queue.launch(kernel, {out.size(), kThreads}, source, first_group, results);
+void run_hash(Queue& queue, void (*kernel)(Grid, Source, u64, ChainingValue*), Source source, const Blake3::Cut& cut,
+              Blake3& message) {
+  // The host joins nodes too slowly for a large message, so each aligned stretch of them is joined here.
+  const u64 head = std::min(cut.groups, round_up(cut.first_group, kThreads) - cut.first_group);
+  const u64 stretches = (cut.groups - head) / kThreads;
+  const u64 tail = head + stretches * kThreads;
+  auto* groups = queue.results.reserve<ChainingValue>(cut.groups + stretches);
+  queue.launch(kernel, {cut.groups, kThreads}, source, cut.first_group, groups);
+  queue.launch(join_groups, {stretches, kThreads}, groups + head, groups + cut.groups);
   queue.synchronize();
-  std::copy_n(results, out.size(), out.begin());
+  message.add_groups(cut.first_group, {groups, head});
+  message.add_groups(cut.first_group + head, {groups + cut.groups, stretches}, kThreads);
+  message.add_groups(cut.first_group + tail, {groups + tail, groups + cut.groups});
 }
 
 }  // namespace
 
-void hash(Queue& queue, const void* bytes, u64 first_group, std::span<ChainingValue> out) {
+void hash(Queue& queue, const void* bytes, const Blake3::Cut& cut, Blake3& message) {
   if (!is_aligned(bytes, 16)) {
-    const u64 size = out.size() * Blake3::kGroupBytes;
+    const u64 size = cut.groups * Blake3::kGroupBytes;
     u8* aligned = queue.scratch(0).reserve(size);
     check(cudaMemcpyAsync(aligned, bytes, size, cudaMemcpyDefault, queue.stream), "to copy memory");
     bytes = aligned;
   }
-  run_hash(queue, hash_bytes, offset_by(bytes, 0), first_group, out);
+  run_hash(queue, hash_bytes, offset_by(bytes, 0), cut, message);
 }
 
-void hash_as_f32(Queue& queue, const Values& blocks, u64 first_group, std::span<ChainingValue> out) {
-  visit_type<is_block>(blocks.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, blocks, first_group, out); });
+void hash_as_f32(Queue& queue, const Values& blocks, const Blake3::Cut& cut, Blake3& message) {
+  visit_type<is_block>(blocks.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, blocks, cut, message); });
 }
 
 }  // namespace gguf64::cuda

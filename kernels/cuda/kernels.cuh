@@ -13,10 +13,10 @@ void encode(Queue& queue, const Values& values, Type to, void* out);
 void gather(Queue& queue, const Values& values, const Layout& layout, Type to, void* out);
 
 void argsort(Queue& queue, const Values& values, const SortSpec& spec, void* indices);
-void rank(Queue& queue, const Values& row, const SortSpec& spec, const void* indices, Ranked* out);
+std::vector<Ranked> rank(Queue& queue, const Values& row, const SortSpec& spec, const void* indices);
 
-void hash(Queue& queue, const void* bytes, u64 first_group, std::span<ChainingValue> out);
-void hash_as_f32(Queue& queue, const Values& blocks, u64 first_group, std::span<ChainingValue> out);
+void hash(Queue& queue, const void* bytes, const Blake3::Cut& cut, Blake3& message);
+void hash_as_f32(Queue& queue, const Values& blocks, const Blake3::Cut& cut, Blake3& message);
 
 std::pair<Summary, Tally> survey(Queue& queue, const Values& values);
 Difference compare(Queue& queue, const Values& a, const Values& b);

@@ -8,8 +8,6 @@
 
 namespace gguf64::cuda {
 
-#include "kernels/formats/decoders/all.inl"
-
 /// A vector of words in registers.
 template <u32 Count>
 struct Words {
@@ -42,7 +40,24 @@ struct Words {
   GGUF64_OPERATOR(<<)
   GGUF64_OPERATOR(>>)
 #undef GGUF64_OPERATOR
+  friend GGUF64_FN Words operator~(Words a) { return a ^ ~0U; }
 };
+
+// The GPU has no fast arithmetic on bytes, so these keep carries from crossing between them.
+
+template <u32 Count>
+GGUF64_FN Words<Count> minus(Words<Count> codes, u32 amount) {
+  return (codes + (0x80 - amount) * 0x01010101U) ^ 0x80808080U;
+}
+
+template <u32 Count>
+GGUF64_FN Words<Count> negate(Words<Count> codes, Words<Count> signs) {
+  return (codes ^ signs) + (signs & 0x01010101U);
+}
+
+GGUF64_FN float factor(u32 field, i32 bias = 0) { return static_cast<float>(static_cast<i32>(field) - bias); }
+
+#include "kernels/formats/decoders/all.inl"
 
 /// Reads a block of `Bytes` in an aligned tile, `RunValues` at a time. Its fields are as aligned as its size is.
 template <u32 Bytes, u32 RunValues>
@@ -77,6 +92,10 @@ struct Block {
       const u32 upper = RunValues == 4 ? v / 4 % 2 : i % 2;
       return low_word(octet(v + 4 * i - 4 * upper) >> (32 * upper));
     });
+  }
+
+  GGUF64_FN static Codes spread(u32 flags) {
+    return Codes::each([&](u32 i) { return (bits(flags, 4 * i, 4) * 0x00204081U & kEachByte) * 0xFF; });
   }
 
   template <const Levels& Table>

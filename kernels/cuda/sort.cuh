@@ -1,7 +1,7 @@
 // The sorts that argsort chooses from, by the length of a row.
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/staging.cuh"
 
 namespace gguf64::cuda {
 
@@ -50,7 +50,7 @@ struct Segments {
 };
 
 /// Sorting networks in registers, a few lanes to a row.
-inline constexpr u32 kLongestWarpRow = 1024;
+inline constexpr u32 kLongestWarpRow = 512;
 void sort_in_warps(Queue& queue, Keys keys, u64 rows, u32 length, u32 keep, u32* out);
 
 /// The same networks, keeping only the best of segments of any length.
@@ -60,9 +60,17 @@ void select_in_warps(Queue& queue, Keys keys, const Segments& segments, u32* out
 /// A radix sort in shared memory, a block to a segment.
 u32 longest_block_row(const Queue& queue);
 void sort_in_blocks(Queue& queue, Keys keys, const Segments& segments, u32* out);
+/// The same, giving each key above its index in the row.
+void sort_pairs_in_blocks(Queue& queue, Keys keys, const Segments& segments, u64* out);
+
+/// Merges those, for rows that are too long for one block.
+u64 longest_merged_row(const Queue& queue);
+void sort_by_merges(Queue& queue, Keys keys, u64 rows, u32 length, u32 keep, u32* out, Scratch& scratch);
 
 /// CUB's device-wide radix sort, for rows of any length and type.
 void sort_on_device(Queue& queue, const Values& values, const SortSpec& spec, void* indices, Scratch& scratch);
+
+GGUF64_FN u64 pack(u32 key, u32 index) { return u64{key} << 32 | index; }
 
 GGUF64_FN u64 load_index(const void* indices, Type type, u64 at) {
   return type == Type::I32 ? static_cast<const u32*>(indices)[at] : static_cast<const u64*>(indices)[at];

@@ -10,6 +10,7 @@ namespace {
 /// A row this long fills the GPU by itself.
 constexpr u64 kFullBatch = u64{1} << 22;
 constexpr u64 kRowsInOnePass = 256;
+constexpr u64 kLargestBatch = u64{1} << 27;
 
 /// A place is a value's row in the batch, above `index_bits` of its index.
 template <class Word, class Value>
@@ -46,8 +47,16 @@ void sort_batch(Queue& queue, const Value* values, u64 rows, const SortSpec& spe
   cub::DoubleBuffer<Word> keys;
   cub::DoubleBuffer<Word> places;
   const auto by_key = [&](void* storage, std::size_t bytes) {
-    check(cub::DeviceRadixSort::SortPairs(storage, bytes, keys, places, count, 0, 8 * sizeof(Value), queue.stream),
-          "to sort");
+    const auto sort = [&](auto size) {
+      check(cub::DeviceRadixSort::SortPairs(storage, bytes, keys, places, size, 0, 8 * sizeof(Value), queue.stream),
+            "to sort");
+    };
+    // CUB is an eighth faster with 32-bit offsets.
+    if (sizeof(Word) == 4 && std::in_range<i32>(count)) {
+      if constexpr (sizeof(Word) == 4) sort(narrow<u32>(count));
+    } else {
+      sort(count);
+    }
     return bytes;
   };
   const auto by_row = [&](void* storage, std::size_t bytes) {
@@ -78,7 +87,9 @@ void sort_batch(Queue& queue, const Value* values, u64 rows, const SortSpec& spe
 template <class Word, class Value>
 void sort_batches(Queue& queue, const Values& values, const SortSpec& spec, void* indices, Scratch& scratch) {
   const u64 rows = values.count / spec.row_length;
-  const u64 batch = spec.row_length >= kFullBatch ? 1 : std::max(kRowsInOnePass, kFullBatch / spec.row_length);
+  const u64 batch = spec.row_length >= kFullBatch
+                        ? 1
+                        : std::clamp(kRowsInOnePass, kFullBatch / spec.row_length, kLargestBatch / spec.row_length);
   for (u64 first = 0; first < rows; first += batch) {
     sort_batch<Word>(queue, static_cast<const Value*>(values.data) + first * spec.row_length,
                      std::min(batch, rows - first), spec,

@@ -12,8 +12,6 @@ constexpr u32 kThreads = 128;
 template <u32 Items>
 using Pairs = std::array<u64, Items>;
 
-GGUF64_FN u64 pack(u32 key, u32 index) { return u64{key} << 32 | index; }
-
 GGUF64_FN void order_pair(u64& low, u64& high) {
   const bool swap = high < low;
   const u64 least = swap ? high : low;
@@ -46,19 +44,20 @@ template <u32 Items>
 using Steps = std::make_integer_sequence<u32, kNetwork<Items>.size>;
 
 template <u32 Items, u32... Step>
-GGUF64_FN void sort_own(Pairs<Items>& pairs, std::integer_sequence<u32, Step...> /*steps*/) {
+GGUF64_FN void sort_own(u64* pairs, std::integer_sequence<u32, Step...> /*steps*/) {
   (order_pair(pairs[kLow<Items, Step>], pairs[kHigh<Items, Step>]), ...);
 }
 
 /// Sorts a thread's pairs, which are bitonic.
 template <u32 Items>
-GGUF64_FN void merge_own(Pairs<Items>& pairs) {
-  GGUF64_UNROLL
-  for (u32 distance = Items / 2; distance > 0; distance /= 2) {
+GGUF64_FN void merge_own(u64* pairs) {
+  if constexpr (Items % 2 == 1) {
+    sort_own<Items>(pairs, Steps<Items>{});
+  } else {
     GGUF64_UNROLL
-    for (u32 i = 0; i < Items; ++i) {
-      if ((i & distance) == 0) order_pair(pairs[i], pairs[i + distance]);
-    }
+    for (u32 i = 0; i < Items / 2; ++i) order_pair(pairs[i], pairs[i + Items / 2]);
+    merge_own<Items / 2>(pairs);
+    merge_own<Items / 2>(pairs + Items / 2);
   }
 }
 
@@ -80,7 +79,7 @@ GGUF64_FN void split_mirrored(Pairs<Items>& pairs, u32 lane_xor, bool greater) {
 /// Sorts the pairs of each `lanes` neighbouring lanes, so that the first lane has the least.
 template <u32 Items>
 GGUF64_FN void sort_across(Pairs<Items>& pairs, u32 lanes) {
-  sort_own<Items>(pairs, Steps<Items>{});
+  sort_own<Items>(pairs.data(), Steps<Items>{});
 #pragma unroll 1
   for (u32 half = 1; half < lanes; half *= 2) {
     split_mirrored<Items>(pairs, 2 * half - 1, (threadIdx.x & half) != 0);
@@ -89,7 +88,7 @@ GGUF64_FN void sort_across(Pairs<Items>& pairs, u32 lanes) {
       GGUF64_UNROLL
       for (u64& pair : pairs) pair = pick(pair, from_lane(pair, distance), (threadIdx.x & distance) != 0);
     }
-    merge_own<Items>(pairs);
+    merge_own<Items>(pairs.data());
   }
 }
 
@@ -154,15 +153,15 @@ __global__ void __launch_bounds__(kThreads) select_best(Grid grid, Keys keys, Se
       const u32 index = first + i * lanes;
       pairs[i] = pack(index < span.length ? keys.key_of(loaded[i]) : ~0U, index);
     }
-    sort_own<Items>(pairs, Steps<Items>{});
+    sort_own<Items>(pairs.data(), Steps<Items>{});
     GGUF64_UNROLL
     for (u32 i = 0; i < Items; ++i) best[i] = pick(best[i], pairs[Items - 1 - i], false);
-    merge_own<Items>(best);
+    merge_own<Items>(best.data());
   }
 #pragma unroll 1
   for (u32 distance = 1; distance < lanes; distance *= 2) {
     split_mirrored<Items>(best, distance, false);
-    merge_own<Items>(best);
+    merge_own<Items>(best.data());
   }
   GGUF64_UNROLL
   for (u32 i = 0; i < Items; ++i) {
@@ -173,10 +172,13 @@ __global__ void __launch_bounds__(kThreads) select_best(Grid grid, Keys keys, Se
 }  // namespace
 
 void sort_in_warps(Queue& queue, Keys keys, u64 rows, u32 length, u32 keep, u32* out) {
-  const u32 padded = std::bit_ceil(length);
-  const u32 items = padded <= 8 ? 8 : (padded <= 256 ? 16 : 32);
-  const u32 lanes = std::max(1U, padded / items);
-  const auto kernel = items == 8 ? sort_rows<8> : (items == 16 ? sort_rows<16> : sort_rows<32>);
+  // Lanes come in powers of two, so the choice of items is what keeps padding small.
+  const u32 lanes = std::bit_ceil(narrow<u32>(divide_up(length, length <= 256 ? 20 : 32)));
+  const std::initializer_list<std::pair<u32, decltype(&sort_rows<8>)>> kernels{
+      {8U, &sort_rows<8>},   {12U, &sort_rows<12>}, {16U, &sort_rows<16>},
+      {20U, &sort_rows<20>}, {24U, &sort_rows<24>}, {32U, &sort_rows<32>}};
+  const auto kernel =
+      std::find_if(kernels.begin(), kernels.end(), [=](auto sized) { return sized.first * lanes >= length; })->second;
   queue.launch(kernel, {divide_up(rows * lanes, kThreads), kThreads}, keys, rows, length, keep, lanes, out);
 }
 

@@ -12,6 +12,17 @@ struct alignas(sizeof(T) * Count < 16 ? sizeof(T) * Count : 16) Packet {
 
   __device__ static Packet load(const void* from) { return *static_cast<const Packet*>(from); }
   __device__ void store(void* to) const { *static_cast<Packet*>(to) = *this; }
+
+  /// To global memory. The compiler splits a plain store of narrow items, which halves its speed.
+  __device__ void write(void* to) const {
+    if constexpr (sizeof(Packet) == sizeof(uint4)) {
+      __stwb(static_cast<uint4*>(to), std::bit_cast<uint4>(*this));
+    } else if constexpr (sizeof(Packet) == sizeof(uint2)) {
+      __stwb(static_cast<uint2*>(to), std::bit_cast<uint2>(*this));
+    } else {
+      store(to);
+    }
+  }
 };
 
 using Line = Packet<u32, 4>;

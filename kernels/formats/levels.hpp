@@ -17,12 +17,13 @@ inline constexpr Levels kNonLinearLevels{-127, -104, -83, -65, -49, -35, -22, -1
 /// Twice the values of E2M1; the scales carry the other half.
 inline constexpr Levels kFp4Levels{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
 
-/// For seven stored sign bits, all eight signs, one per byte: the last makes the count of negatives even.
+/// For seven stored sign bits, all eight signs, each a byte of zeros or ones: the last makes the count of negatives
+/// even.
 GGUF64_TABLE auto kEvenSigns = [] {
   std::array<u64, 128> entries{};
   for (u32 stored = 0; stored < entries.size(); ++stored) {
     const u32 signs = stored | (std::popcount(stored) % 2 == 0 ? 0 : 0x80);
-    for (u32 k = 0; k < 8; ++k) entries[stored] |= u64{(signs >> k) & 1} << (8 * k);
+    for (u32 k = 0; k < 8; ++k) entries[stored] |= u64{0xFF} * ((signs >> k) & 1) << (8 * k);
   }
   return entries;
 }();

@@ -39,17 +39,17 @@ void Blake3::graft(Forest& forest, u64 first_group, Subtree subtree) {
   forest.emplace(first_group, subtree);
 }
 
-void Blake3::add_groups(u64 first_group, std::span<const ChainingValue> groups) {
-  // Joining is most of the work, and needs no lock among the new groups.
+void Blake3::add_groups(u64 first_group, std::span<const ChainingValue> nodes, u64 groups_each) {
+  // Joining is most of the work, and needs no lock among the new nodes.
   Forest grown;
-  for (u64 start = 0; start < groups.size();) {
-    const u64 at = first_group + start;
-    const u64 size = std::min(std::bit_floor(groups.size() - start), at == 0 ? kMaxSize : at & (~at + 1));
-    grown.emplace(at, Subtree{size, cpu::hash_parents(groups.subspan(start, size))});
+  for (u64 start = 0; start < nodes.size();) {
+    const u64 at = first_group / groups_each + start;
+    const u64 size = std::min(std::bit_floor(nodes.size() - start), at == 0 ? kMaxSize : at & (~at + 1));
+    grown.emplace(at * groups_each, Subtree{size * groups_each, cpu::hash_parents(nodes.subspan(start, size))});
     start += size;
   }
   const std::scoped_lock lock(mutex_);
-  received_ += groups.size() * kGroupBytes;
+  received_ += nodes.size() * groups_each * kGroupBytes;
   for (const auto& [at, subtree] : grown) graft(forest_, at, subtree);
 }
 

@@ -38,7 +38,8 @@ class Blake3 {
   [[nodiscard]] Cut cut(u64 offset, u64 size) const;
 
   // Each byte of the message must be given exactly once.
-  void add_groups(u64 first_group, std::span<const ChainingValue> groups);
+  /// Each node is the top of `groups_each` groups, a power of two that divides `first_group`.
+  void add_groups(u64 first_group, std::span<const ChainingValue> nodes, u64 groups_each = 1);
   void add_bytes(u64 offset, std::span<const u8> bytes);
 
   [[nodiscard]] Digest digest() const;

@@ -1,5 +1,6 @@
 // BLAKE3's compression function, shared by both backends. Include it inside a backend's namespace, after defining
-// `rotate_right<N>(Word)`. A `Word` is a u32, or a vector of them that hashes a block in each lane.
+// `add(Word, Word)` and `rotate_right<N>(Word)`. A `Word` is a u32, or a vector of them that hashes a block in each
+// lane.
 
 inline constexpr u32 kBlockSize = 64;
 inline constexpr u32 kLeafBlocks = Blake3::kLeafBytes / kBlockSize;
@@ -35,9 +36,9 @@ GGUF64_FN void mix(Message<Word>& v, const Message<Word>& m) {
     Word& b = v[4 + (i + kSkew) % 4];
     Word& c = v[8 + (i + 2 * kSkew) % 4];
     Word& d = v[12 + (i + 3 * kSkew) % 4];
-    a = a + m[8 * kSkew + 2 * i + (SecondHalf ? 1 : 0)] + b;
+    a = add(add(a, m[8 * kSkew + 2 * i + (SecondHalf ? 1 : 0)]), b);
     d = rotate_right<SecondHalf ? 8 : 16>(d ^ a);
-    c = c + d;
+    c = add(c, d);
     b = rotate_right<SecondHalf ? 7 : 12>(b ^ c);
   }
 }

@@ -61,7 +61,10 @@ Plan::Plan(const Workload& workload, u64 threads, u64 memory, bool on_gpu) : job
   const u64 wanted = on_gpu ? std::max(threads, kLeastGpuWorkers) : threads;
   workers_ = std::max<u64>(1, std::min({wanted, memory / least_share, clamped(total) / kLeastPerWorker}));
   const u64 share = memory / workers_;
-  window_bytes_ = std::min(kLargestWindow, share / 4);
+  // Unmapping interrupts every core, so work that needs little but its window gets a larger one.
+  const bool only_reads = std::ranges::all_of(
+      jobs_, [](const Job& job) { return job.other == nullptr && job.working_bytes() == job.input_bytes(); });
+  window_bytes_ = std::min(kLargestWindow, share / (only_reads ? 2 : 4));
   // Chunks drawn together share a window, but would keep the next in order waiting.
   draw_bytes_ =
       workload.turns > 0 ? 0 : std::min(static_cast<double>(window_bytes_), total / static_cast<double>(16 * workers_));

@@ -38,6 +38,7 @@ struct View {
   [[nodiscard]] Type type() const { return tensor->type(); }
   [[nodiscard]] u64 count() const { return layout.count(); }
   [[nodiscard]] Shape shape() const;
+  [[nodiscard]] bool is_swapped() const { return tensor->big_endian && !keeps_byte_order; }
 
   /// Whether it is one stretch of the tensor, in order.
   [[nodiscard]] bool is_contiguous() const;

@@ -49,13 +49,13 @@ TEST_P(Argsort, MatchesAStableSort) {
 }
 
 TEST_P(Argsort, IsRightWhereTheMethodChanges) {
-  for (const u64 length : {1U, 8U, 9U, 16U, 17U, 32U, 33U, 256U, 257U, 512U, 513U, 1024U, 1025U, 4096U, 4097U, 8193U,
-                           32768U, 32769U, 70001U}) {
+  for (const u64 length : {1U,   8U,   9U,    16U,   17U,   32U,   33U,   172U,   300U,   380U,   256U,    257U,
+                           512U, 513U, 1024U, 1025U, 4096U, 4097U, 8193U, 32768U, 32769U, 70001U, 300000U, 600000U}) {
     const Array keys = awkward(F32, 3 * length, length);
     const Values values = upload(keys);
     const Order order{.descending = length % 2 == 0};
     const Array whole = argsorted(exact_values(keys), {length, length, order});
-    for (const u64 wanted : {length, u64{1}, u64{8}, u64{9}, u64{32}, u64{33}, u64{3000}}) {
+    for (const u64 wanted : {length, u64{1}, u64{8}, u64{9}, u64{32}, u64{33}, u64{3000}, u64{20000}}) {
       const SortSpec spec{length, std::min(length, wanted), order};
       const Array actual = written(I32, 3 * spec.keep, [&](void* out) { backend().argsort(values, spec, out); });
       ASSERT_TRUE(described(same(actual, gathered(whole, {0, {{spec.keep, 1}, {3, length}}})), F32, spec));

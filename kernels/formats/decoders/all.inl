@@ -9,7 +9,14 @@
 //   codes(at)             the run's worth of bytes there
 //   B::quads(v, f)        codes from `u32 f(u)`, which gives the 4 values from `u` on
 //   B::octets(v, f)       codes from `u64 f(u)`, which gives 8
+//   B::spread(flags)      a byte of all zeros or all ones for each of the low bits
 //   B::lookup<levels>(x)  each byte of `x` replaced by its level
+//
+// Before this file, the backend also defines:
+//
+//   minus(codes, n)       each byte, which is below 128, less `n`
+//   negate(codes, signs)  each byte, which is not 0, negated where `signs` has ones
+//   factor(field, bias)   `field − bias`, from −64 to 63, as a float
 //
 // The layout sketches give each field's size in bytes.
 

@@ -3,7 +3,7 @@
 // | d:2 | a bit per value:16 |    (2 bit − 1) d
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q1_0>, B block, u32 v) {
-  return {minus(bitmap(block, 2, v) << 1U, 1), half(block, 0)};
+  return {~bitmap(block, 2, v) | kEachByte, half(block, 0)};
 }
 
 // | d:2 | two bits per value, in order:16 |    (q − 1) d
@@ -29,13 +29,13 @@ GGUF64_FN Run<B> decode(Tag<Type::Q4_1>, B block, u32 v) {
 // | d:2 | fifth bits:4 | nibbles:16 |    (q − 16) d
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q5_0>, B block, u32 v) {
-  return {minus(nibbles(block, 6, v) | bitmap(block, 2, v) << 4U, 16), half(block, 0)};
+  return {nibbles(block, 6, v) | (~bitmap(block, 2, v) & 0xF0 * kEachByte), half(block, 0)};
 }
 
 // | d:2 | min:2 | fifth bits:4 | nibbles:16 |    q d + min
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q5_1>, B block, u32 v) {
-  return {nibbles(block, 8, v) | bitmap(block, 4, v) << 4U, half(block, 0), half(block, 2)};
+  return {nibbles(block, 8, v) | (bitmap(block, 4, v) & 0x10 * kEachByte), half(block, 0), half(block, 2)};
 }
 
 // | d:2 | codes:32 |    q d

@@ -18,23 +18,10 @@ GGUF64_FN Codes byte_bits(Codes codes, u32 at, u32 count) {
   return (codes >> at) & (((1U << count) - 1) * kEachByte);
 }
 
-/// Each byte, which is below 128, less `amount`.
-template <class Codes>
-GGUF64_FN Codes minus(Codes codes, u32 amount) {
-  return (codes + (0x80 - amount) * kEachByte) ^ (0x80 * kEachByte);
-}
-
-/// Each byte, which is not 0, negated where `signs` holds 1.
-template <class Codes>
-GGUF64_FN Codes negate(Codes codes, Codes signs) {
-  return (codes ^ ((signs << 8U) - signs)) + signs;
-}
-
-/// The run's bits of the bitmap at byte `at`, one per byte.
+/// The run's bits of the bitmap at byte `at`, each as a byte of all zeros or all ones.
 template <class B>
 GGUF64_FN typename B::Codes bitmap(B block, u32 at, u32 v) {
-  const auto nibbles = (block.le16(at + 2 * (v / 16)) >> B::quads(v % 16, [](u32 u) { return u; })) & 15U;
-  return (nibbles * 0x00204081U) & kEachByte;
+  return B::spread(block.le16(at + 2 * (v / 16)) >> (v % 16));
 }
 
 /// From 16 bytes that hold 32 values: the first 16 in their low nibbles, the rest in the high ones.
@@ -53,9 +40,6 @@ template <class B>
 GGUF64_FN float half(B block, u32 at) {
   return half_to_float(block.le16(at));
 }
-
-/// A small unsigned field, less `bias`, as a factor of a scale.
-GGUF64_FN float factor(u32 field, i32 bias = 0) { return static_cast<float>(static_cast<i32>(field) - bias); }
 
 /// Whether every value of the run, times `multiplier`, is sure to be finite as a `To`.
 template <Type To, class B>
