@@ -4,6 +4,15 @@ add_library(
   export/destination.cpp
   export/export.cpp
   export/file_sink.cpp
+  export/hf/architectures.cpp
+  export/hf/config.cpp
+  export/hf/folder.cpp
+  export/hf/merges.cpp
+  export/hf/rope.cpp
+  export/hf/source.cpp
+  export/hf/tokenizer.cpp
+  export/hf/vocabulary.cpp
+  export/hf/weights.cpp
   export/recipe.cpp
   export/spared.cpp
   export/text_sink.cpp
@@ -25,6 +34,7 @@ add_library(
   inspect/stats.cpp
   inspect/validate.cpp
   inspect/zero_runs.cpp
+  io/folder.cpp
   io/input.cpp
   io/output.cpp
   io/temporary.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "export/file_sink.hpp"
+#include "export/hf/folder.hpp"
 #include "export/text_sink.hpp"
 
 namespace gguf64 {
@@ -37,6 +38,15 @@ Container container_for(const Model& model, std::vector<Product>& products, cons
 void export_tensors(const Model& model, const Selection& selection, const Recipe& recipe,
                     const Destination& destination, const Execution& execution) {
   const Format format = destination.format;
+  if (format == Format::kHf) {
+    const bool dequantizes =
+        recipe.type && is_float(*recipe.type) && !recipe.sort && recipe.slice.empty() && recipe.permutation.empty();
+    if (!dequantizes || !selection.is_everything()) {
+      throw UsageError("--format hf takes a whole model, from dequantize; leave out -t, -x, --part and --slice");
+    }
+    hf::export_folder(model, *recipe.type, destination, execution);
+    return;
+  }
   Purpose purpose = Purpose::kArrays;
   if (format == Format::kGguf) purpose = selection.include.empty() ? Purpose::kModel : Purpose::kGguf;
   std::vector<Product> products =

@@ -25,7 +25,7 @@ Product sorted(Product product, const SortRecipe& recipe) {
   const Shape shape = product.view.shape();
   const u64 row_length = recipe.flat || shape.empty() ? product.view.count() : shape[0];
   product.sort = {row_length, std::min(row_length, recipe.top.value_or(row_length)), recipe.order};
-  product.flat = recipe.flat;
+  if (recipe.flat) product.dimensions = Shape{row_length};
   product.type = product.sort->index_type();
   return product;
 }

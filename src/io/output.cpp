@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 constexpr int kWriteFlags = O_WRONLY | O_CLOEXEC;
 constexpr mode_t kNewFileMode = 0666;
 
-/// The file that writing to `path` would reach, even through a link to nothing.
+}  // namespace
+
 fs::path resolved(fs::path path) {
   constexpr int kMostLinks = 40;
   std::error_code error;
@@ -22,8 +23,6 @@ fs::path resolved(fs::path path) {
   }
   return fs::absolute(path);
 }
-
-}  // namespace
 
 void refuse_existing(const std::string& path) {
   throw UsageError(path + ": already exists; use --force to replace it");
@@ -38,30 +37,30 @@ void OutputPolicy::require_not_input(const std::string& path, const struct stat&
   }
 }
 
-OutputFile::OutputFile(std::string path, const OutputPolicy& policy)
-    : path_(std::move(path)), force_(policy.force), durable_(policy.sync) {
+OutputFile::OutputFile(const std::string& path, const OutputPolicy& policy, const std::string& shown_as)
+    : path_(shown_as.empty() ? path : shown_as), force_(policy.force), durable_(policy.sync) {
   struct stat status{};
-  if (path_ == "-") {
+  if (path == "-") {
     path_ = "stdout";
     if (fstat(STDOUT_FILENO, &status) == 0) policy.require_not_input(path_, status);
     open_directly(dup(STDOUT_FILENO));
     stream_ = true;  // It may be shared, or open for appending.
     return;
   }
-  const bool exists = stat(path_.c_str(), &status) == 0;
+  const bool exists = stat(path.c_str(), &status) == 0;
   if (!exists && errno != ENOENT) throw_system_error(path_, "create");
   if (exists) {
     policy.require_not_input(path_, status);
     if (S_ISDIR(status.st_mode)) throw UsageError(path_ + ": is a folder; name a file inside it");
     if (!S_ISREG(status.st_mode)) {
-      open_directly(open(path_.c_str(), kWriteFlags));
+      open_directly(open(path.c_str(), kWriteFlags));
       return;
     }
     if (!force_) refuse_existing(path_);
     durable_ = true;
   }
 
-  target_ = resolved(path_);
+  target_ = resolved(path);
   const mode_t mode = exists ? status.st_mode & ACCESSPERMS : kNewFileMode;  // A private file stays private.
   descriptor_ = Descriptor(open(target_.parent_path().c_str(), kWriteFlags | O_TMPFILE, mode));
   if (!descriptor_) {

@@ -29,7 +29,8 @@ struct OutputPolicy {
 /// directly.
 class OutputFile {
  public:
-  OutputFile(std::string path, const OutputPolicy& policy);
+  /// Messages call it `shown_as`, if that is given.
+  OutputFile(const std::string& path, const OutputPolicy& policy, const std::string& shown_as = "");
 
   /// Whether writes must come in order.
   [[nodiscard]] bool is_stream() const { return stream_; }
@@ -57,6 +58,9 @@ class OutputFile {
   bool durable_;
   bool stream_ = false;
 };
+
+/// The file that writing to `path` would reach, even through a link to nothing.
+std::filesystem::path resolved(std::filesystem::path path);
 
 /// Waits until a folder's entries are on disk.
 void sync_folder(const std::filesystem::path& folder);

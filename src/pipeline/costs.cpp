@@ -8,27 +8,27 @@
 namespace gguf64 {
 namespace {
 
-constexpr double kGpuStartSeconds = 0.45;
+constexpr double kGpuStartSeconds = 0.35;
 constexpr double kGpuSecondsPerJob = 20e-6;
-constexpr double kBusBytesPerSecond = 42e9;
+constexpr double kBusBytesPerSecond = 35e9;
 constexpr double kPageCacheWriteBytesPerSecond = 3.5e9;
 
-// One core's rates.
-constexpr double kCopyingBytesPerSecond = 6e9;  ///< From the page cache into pinned memory.
-constexpr double kMappedBytesPerSecond = 12e9;
-constexpr double kHashedBytesPerSecond = 5e9;
+// One core's rates, with all the others busy.
+constexpr double kCopyingBytesPerSecond = 4e9;  ///< From the page cache into pinned memory.
+constexpr double kMappedBytesPerSecond = 8e9;
+constexpr double kHashedBytesPerSecond = 4e9;
 
 /// One core's time for a value, beyond reading it.
 double cpu_seconds_per_value(const Job& job) {
   switch (job.work) {
-    case Work::kConvert: return 1 / 6e9;
-    case Work::kEncode: return 1 / 1.5e9;
-    case Work::kSort: return job.granule <= 512 ? 1 / 200e6 : 1 / 70e6;
-    case Work::kSelect: return 1 / 1e9;
+    case Work::kConvert: return 1 / 4e9;
+    case Work::kEncode: return 1 / 1.2e9;
+    case Work::kSort: return job.granule <= 512 ? 1 / 200e6 : 1 / 80e6;
+    case Work::kSelect: return job.granule <= 2048 && job.period == 0 ? 1 / 200e6 : 1 / 0.8e9;
     case Work::kHashBytes: return job.input_bytes() / kHashedBytesPerSecond;
-    case Work::kHashValues: return 1 / 6e9 + 4 / kHashedBytesPerSecond;
+    case Work::kHashValues: return 1 / 5e9 + 4 / kHashedBytesPerSecond;
     case Work::kSummarize: return 1 / 2.5e9;
-    case Work::kCompare: return 1 / 1.7e9;
+    case Work::kCompare: return 1 / 1.6e9;
     case Work::kMove:
     case Work::kScan:
     case Work::kHostOnly: break;
@@ -36,11 +36,7 @@ double cpu_seconds_per_value(const Job& job) {
   return 0;
 }
 
-double slowdown_without_avx512() {
-  const std::string best = instruction_sets().front();
-  if (best == "AVX-512") return 1;
-  return best == "AVX2" ? 1.5 : 3;
-}
+double slowdown() { return instruction_sets().front() == "portable" ? 3 : 1; }
 
 }  // namespace
 
@@ -56,9 +52,8 @@ bool gpu_is_faster(const Workload& workload, u64 cpu_workers, u64 cores) {
     results += values * job.result_bytes;
   }
   const double serial = workload.serial_seconds;
-  const double on_cpu =
-      std::max(serial, (compute * slowdown_without_avx512() + input / kMappedBytesPerSecond + serial) /
-                           static_cast<double>(cpu_workers));
+  const double on_cpu = std::max(
+      serial, (compute * slowdown() + input / kMappedBytesPerSecond + serial) / static_cast<double>(cpu_workers));
   const double feeding =
       (input / kCopyingBytesPerSecond + results / kBusBytesPerSecond + serial) / static_cast<double>(cores);
   const double on_gpu = kGpuStartSeconds + static_cast<double>(workload.jobs.size()) * kGpuSecondsPerJob +

@@ -10,6 +10,11 @@ namespace {
 /// Reading over a gap this small is cheaper than another system call.
 constexpr u64 kSmallGapBytes = 1024;
 
+/// Whether a box's runs lie so close that mapping the pages between them is cheaper than a system call for each.
+bool has_crowded_runs(Type type, const Layout& box) {
+  return box.axes.size() > 1 && box.axes[1].extent >= 64 && bytes_of(type, box.axes[1].stride) <= 16 * kKiB;
+}
+
 Layout run_starts(const Layout& box) { return {box.offset, {box.axes.begin() + 1, box.axes.end()}}; }
 
 /// Whether a box is best read run by run, straight into place. Blocks must be, since they may be wanted as they are.
@@ -40,6 +45,7 @@ double Loader::bytes_per_value(const View& view) {
 
 Values Loader::load(const View& view, u64 first, u64 count) {
   stored_ = {};
+  staged_ = false;
   if (count == 0) return {view.type(), nullptr, 0};
   const std::vector<Layout> boxes = view.layout.boxes(first, count);
   if (std::ranges::all_of(boxes, [&](const Layout& box) { return reads_as_runs(view.type(), box); })) {
@@ -55,37 +61,39 @@ Values Loader::load(const View& view, u64 first, u64 count) {
   return {type, arranged, count};
 }
 
-void Loader::read_runs(const View& view, std::span<const Layout> boxes, u64 count) {
+std::span<const u8> Loader::stage_runs(const View& view, std::span<const Layout> boxes, u64 bytes) {
   const Tensor& tensor = *view.tensor;
   const Type type = view.type();
-  const u64 bytes = bytes_of(type, count);
-  const u64 start = tensor.offset + bytes_of(type, boxes[0].offset);
-  const bool swapped = tensor.big_endian && !view.keeps_byte_order;
-  const bool aligned = is_block(type) || start % info(type).block_bytes == 0;
-  if (backend_.is_host() && boxes[0].axes[0].extent == count && aligned && !swapped) {
-    stored_ = reader_.map(*tensor.file, start, bytes);
-    return;
-  }
-  backend_.wait();  // An earlier upload may still be reading the staging buffer.
+  // An upload of this same load may still be reading the staging buffer.
+  if (std::exchange(staged_, true)) backend_.wait();
   const std::span staging(staging_.reserve(bytes), bytes);
   u64 filled = 0;
   for (const Layout& box : boxes) {
     const u64 run_bytes = bytes_of(type, box.axes[0].extent);
+    const bool mapped = has_crowded_runs(type, box);
     run_starts(box).for_each([&](u64 index) {
-      reader_.read(*tensor.file, tensor.offset + bytes_of(type, index), staging.subspan(filled, run_bytes));
+      const u64 offset = tensor.offset + bytes_of(type, index);
+      if (mapped) {
+        std::ranges::copy(reader_.map(*tensor.file, offset, run_bytes), &staging[filled]);
+      } else {
+        reader_.read(*tensor.file, offset, staging.subspan(filled, run_bytes));
+      }
       filled += run_bytes;
     });
   }
-  if (swapped) swap_byte_order(type, staging);
-  stored_ = staging;
+  if (view.is_swapped()) swap_byte_order(type, staging);
+  return staging;
 }
 
 /// Each box's first axis is a run of whole blocks.
 Values Loader::load_runs(const View& view, std::span<const Layout> boxes) {
-  u64 count = 0;
-  for (const Layout& box : boxes) count += box.count();
-  read_runs(view, boxes, count);
-  Values blocks{view.type(), stored_.data(), count};
+  Values blocks{view.type()};
+  for (const Layout& box : boxes) blocks.count += box.count();
+  const u64 start = view.tensor->offset + bytes_of(blocks.type, boxes[0].offset);
+  const bool aligned = is_block(blocks.type) || start % info(blocks.type).block_bytes == 0;
+  const bool in_place = backend_.is_host() && boxes[0].axes[0].extent == blocks.count && aligned && !view.is_swapped();
+  stored_ = in_place ? reader_.map(*view.tensor->file, start, blocks.bytes()) : stage_runs(view, boxes, blocks.bytes());
+  blocks.data = stored_.data();
   if (!backend_.is_host()) {
     u8* uploaded = uploaded_.reserve(stored_.size());
     backend_.transfer(uploaded, stored_.data(), stored_.size());

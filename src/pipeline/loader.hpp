@@ -13,7 +13,7 @@ class Loader {
   Loader(Backend& backend, u64 window_bytes);
 
   /// Values [first, first + count) of the view, until the next call: in their stored type where the range is runs of
-  /// whole blocks, and decoded otherwise.
+  /// whole blocks, and decoded otherwise. Wait for the backend between calls.
   Values load(const View& view, u64 first, u64 count);
 
   /// After loading a contiguous range: its stored bytes, on the host.
@@ -26,7 +26,7 @@ class Loader {
 
  private:
   Values load_runs(const View& view, std::span<const Layout> boxes);
-  void read_runs(const View& view, std::span<const Layout> boxes, u64 count);
+  std::span<const u8> stage_runs(const View& view, std::span<const Layout> boxes, u64 bytes);
   Values with_factors(const View& view, std::span<const Layout> boxes, const Values& blocks);
   void load_box(const View& view, const Layout& box, u64 most_staged, u8* out);
   void pick(const View& view, const Layout& ascending, u64 most_staged, u8* out);
@@ -34,6 +34,7 @@ class Loader {
   Backend& backend_;
   Reader reader_;
   std::span<const u8> stored_;
+  bool staged_ = false;
   Scratch staging_;
   Scratch uploaded_;
   Scratch scaled_;

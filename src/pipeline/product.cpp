@@ -39,6 +39,14 @@ Job job_for(const Product& product) {
                                finite_only ? "NaN, infinite or " : "", name_of(product.type), remedy));
 }
 
+Values shifted(Worker& worker, float addend) {
+  const std::span<const u8> bytes = worker.fetch(worker.load(), Type::F32);
+  std::vector<float> values(bytes.size() / sizeof(float));
+  std::ranges::copy(bytes, offset_by(values.data(), 0));
+  for (float& value : values) value += addend;
+  return worker.upload({Type::F32, values.data(), values.size()});
+}
+
 class Producer {
  public:
   Producer(std::span<const Product> products, Sink& sink) : products_(products), sink_(sink) {}
@@ -49,7 +57,8 @@ class Producer {
       if (product.count() == 0) {
         if (chunk.first == 0) sink_.take(worker, chunk.job, 0, {product.type});
       } else if (!product.sort) {
-        sink_.take(worker, chunk.job, chunk.first, worker.load());
+        sink_.take(worker, chunk.job, chunk.first,
+                   product.addend == 0 ? worker.load() : shifted(worker, product.addend));
       } else if (is_streamed(*product.sort)) {
         select_from_piece(worker, chunk, *product.sort);
       } else {
@@ -87,9 +96,8 @@ class Producer {
     std::vector<u8> bytes;
     for (const Ranked& ranked : best)
       bytes.insert(bytes.end(), offset_by(&ranked.index, 0), offset_by(&ranked.index, width));
-    u8* indices = worker.workspace(bytes.size());
-    worker.backend().transfer(indices, bytes.data(), bytes.size());
-    sink_.take(worker, chunk.job, chunk.first / sort.row_length * sort.keep, {sort.index_type(), indices, sort.keep});
+    sink_.take(worker, chunk.job, chunk.first / sort.row_length * sort.keep,
+               worker.upload({sort.index_type(), bytes.data(), sort.keep}));
   }
 
   std::span<const Product> products_;
@@ -100,9 +108,9 @@ class Producer {
 }  // namespace
 
 Shape Product::shape() const {
-  Shape dimensions = flat ? Shape{view.count()} : view.shape();
-  if (sort && !dimensions.empty()) dimensions[0] = sort->keep;
-  return dimensions;
+  Shape result = dimensions ? *dimensions : view.shape();
+  if (sort && !result.empty()) result[0] = sort->keep;
+  return result;
 }
 
 u64 Product::count() const {

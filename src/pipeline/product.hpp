@@ -15,8 +15,9 @@ struct Product {
   View view;
   Type type;
   std::optional<SortSpec> sort{};
-  bool rearranged = false;  ///< Whether a view or a sort has changed the tensor.
-  bool flat = false;        ///< Whether the sort takes the view as one row.
+  bool rearranged = false;            ///< Whether a view or a sort has changed the tensor.
+  std::optional<Shape> dimensions{};  ///< What the view's values are taken as, if not its own shape.
+  float addend = 0;                   ///< Added to each value, in float32 and on the host: it is for small tensors.
 
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] u64 count() const;

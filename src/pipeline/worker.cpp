@@ -36,6 +36,7 @@ void Worker::perform(const Task& task, const Job& job, const Chunk& chunk) {
   chunk_ = chunk;
   turns_taken_ = 0;
   task(*this, chunk);
+  backend_.wait();
   require_intact();
   skip_to(turnstiles_.size());
 }
@@ -43,6 +44,13 @@ void Worker::perform(const Task& task, const Job& job, const Chunk& chunk) {
 void Worker::require_intact() const {
   loader_.require_intact();
   other_loader_.require_intact();
+}
+
+Values Worker::upload(const Values& values) {
+  u8* copy = workspace(values.bytes());
+  backend_.transfer(copy, values.data, values.bytes());
+  backend_.wait();
+  return {values.type, copy, values.count};
 }
 
 std::span<const u8> Worker::fetch(const Values& values, Type type) {

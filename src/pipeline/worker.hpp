@@ -46,6 +46,9 @@ class Worker {
   /// Backend memory for a result of the task's own.
   u8* workspace(u64 bytes) { return workspace_.reserve(bytes); }
 
+  /// A copy of values on the host, in the workspace.
+  Values upload(const Values& values);
+
   /// The values as `type` on the host, until the next call.
   std::span<const u8> fetch(const Values& values, Type type);
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "io/output.hpp"
+
+namespace gguf64 {
+
+/// Files that appear in a folder together, on commit(), or not at all.
+class OutputFolder {
+ public:
+  /// A folder that has files needs the policy's `force`. It then loses those that are replaced or `is_stale`, and
+  /// keeps all others.
+  OutputFolder(const std::string& path, OutputPolicy policy, std::function<bool(const std::string&)> is_stale);
+
+  OutputFile& add(const std::string& name);
+
+  /// A new folder takes one rename. In an existing one the `keystone` goes first and comes back last, so that a
+  /// reader never finds it among a mix of old and new files.
+  void commit(const std::string& keystone);
+
+ private:
+  void require_replaceable(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> stale_names() const;
+  void move_in(const std::string& keystone);
+
+  std::string path_;
+  std::filesystem::path target_;
+  OutputPolicy policy_;
+  std::function<bool(const std::string&)> is_stale_;
+  bool existed_ = false;
+  std::optional<TemporaryName> staging_;
+  std::map<std::string, OutputFile> files_;
+};
+
+}  // namespace gguf64
