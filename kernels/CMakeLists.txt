@@ -27,6 +27,9 @@ target_link_libraries(gguf64_kernels PRIVATE hwy::hwy hwy::hwy_contrib Threads::
 target_compile_definitions(gguf64_kernels PRIVATE
   "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)")
 
+# Nothing reads floating-point exception flags, and keeping them would stop GCC from vectorizing selections.
+set_source_files_properties(cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
 if(GGUF64_HAS_CUDA)
   target_sources(
     gguf64_kernels
@@ -41,6 +44,8 @@ if(GGUF64_HAS_CUDA)
             cuda/sort_device.cu
             cuda/sort_merges.cu
             cuda/sort_warps.cu)
+  # A program that links this library need not enable CUDA as a language.
+  set_target_properties(gguf64_kernels PROPERTIES CUDA_RUNTIME_LIBRARY None)
   target_link_libraries(gguf64_kernels PRIVATE CUDA::cudart_static)
 else()
   target_sources(gguf64_kernels PRIVATE cuda/absent.cpp)

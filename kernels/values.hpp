@@ -98,10 +98,13 @@ struct Histogram {
   std::array<u64, kBins> counts{};
 };
 
-/// The bin of a finite value. Halving keeps the widest range of doubles finite.
-GGUF64_FN u32 bin_of(double value, double low, double high) {
-  const double position = (value / 2 - low / 2) / (high / 2 - low / 2) * Histogram::kBins;
-  return position > 0 ? (position < Histogram::kBins ? static_cast<u32>(position) : Histogram::kBins - 1) : 0;
+/// The bin of a finite value. Halving keeps the widest range finite.
+template <class Real>
+GGUF64_FN u32 bin_of(Real value, Real low, Real high) {
+  constexpr Real kLast = Histogram::kBins - 1;
+  const Real position = (value / 2 - low / 2) / (high / 2 - low / 2) * Histogram::kBins;
+  const Real from_zero = position > 0 ? position : 0;
+  return static_cast<u32>(static_cast<i32>(from_zero < kLast ? from_zero : kLast));
 }
 
 }  // namespace gguf64

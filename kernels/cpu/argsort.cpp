@@ -45,7 +45,8 @@ HWY_INLINE u64 index_of(hwy::uint128_t pair) { return pair.lo; }
 
 template <class Pair>
 void sort_pairs(Pair* pairs, u64 count) {
-  if constexpr (HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128) {  // VQSort aborts on wide pairs there.
+  // VQSort makes a system call for its seed each time, and aborts on wide pairs without vectors.
+  if (count <= 64 || HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128) {
     std::sort(pairs, pairs + count);
   } else {
     static thread_local const hwy::Sorter sorter;
@@ -113,44 +114,77 @@ const Pair* sort_row(const Value* HWY_RESTRICT row, const SortSpec spec, Scratch
   return pairs;
 }
 
-/// Collects the values that beat the worst one kept, and sorts them whenever they have doubled.
+/// A key that at least `spec.keep` of the row's reach. The best of each stride of its start are different values, and
+/// few others beat them.
+template <class Value>
+SortKey<Value> first_limit(const Value* HWY_RESTRICT row, const SortSpec spec) {
+  using Key = SortKey<Value>;
+  constexpr u64 kStrides = 32;
+  constexpr u64 kSampled = 4096;
+  std::array<Key, kStrides> best;
+  best.fill(~Key{0});
+  if (spec.keep > kStrides) return best[0];
+  for (u64 first = 0; first + kStrides <= std::min(kSampled, spec.row_length); first += kStrides) {
+    for (u64 i = 0; i < kStrides; ++i) best[i] = std::min(best[i], sort_key(row[first + i], spec.order));
+  }
+  std::array<Key, kStrides> ranks{};
+  for (const Key other : best) {
+    for (u64 i = 0; i < kStrides; ++i) ranks[i] += other < best[i] ? 1U : 0U;
+  }
+  Key limit = 0;
+  for (u64 i = 0; i < kStrides; ++i)
+    limit = std::max(limit, best[i] & (ranks[i] < static_cast<Key>(spec.keep) ? ~Key{0} : 0));
+  return limit;
+}
+
+constexpr u64 kBatch = 64;
+
+/// A bit for each key that is at most `limit`.
+template <class Key>
+HWY_INLINE u64 within(const std::array<Key, kBatch>& keys, Key limit) {
+  const hn::ScalableTag<Key> d;
+  u64 beyond = 0;
+  for (u64 i = 0; i < kBatch; i += hn::Lanes(d)) {
+    u64 bits = 0;
+    hn::StoreMaskBits(d, hn::Gt(hn::LoadU(d, &keys[i]), hn::Set(d, limit)), offset_by(&bits, 0));
+    beyond |= bits << i;
+  }
+  return ~beyond;
+}
+
+/// Collects the values within a limit, and tightens it whenever they have piled up.
 template <class Pair, class Value>
-const Pair* select_from_row(const Value* row, const SortSpec spec, Scratch& scratch) {
-  constexpr u64 kBatch = 64;
-  const u64 enough = 2 * spec.keep + kBatch;
+const Pair* select_from_row(const Value* HWY_RESTRICT row, const SortSpec spec, Scratch& scratch) {
+  const u64 enough = 2 * spec.keep + 16;
   auto* pairs = scratch.reserve<Pair>(enough + kBatch);
-  u64 held = std::min(enough, spec.row_length);
-  sort_row<Pair>(row, {held, held, spec.order}, scratch);
-  auto worst = static_cast<SortKey<Value>>(key_of(pairs[spec.keep - 1]));
-  u64 first = std::exchange(held, spec.keep);
-  for (; first < spec.row_length; first += kBatch) {
+  auto limit = first_limit(row, spec);
+  u64 held = 0;
+  std::array<SortKey<Value>, kBatch> keys{};
+  for (u64 first = 0; first < spec.row_length; first += kBatch) {
     const u64 count = std::min(kBatch, spec.row_length - first);
-    std::array<SortKey<Value>, kBatch> keys;
-    auto least = worst;
-    for (u64 i = 0; i < count; ++i) {
-      keys[i] = sort_key(row[first + i], spec.order);
-      least = keys[i] < least ? keys[i] : least;
+    for (u64 i = 0; i < count; ++i) keys[i] = sort_key(row[first + i], spec.order);
+    for (u64 bits = within(keys, limit) & ~u64{0} >> (kBatch - count); bits != 0; bits &= bits - 1) {
+      const auto i = static_cast<u64>(std::countr_zero(bits));
+      pairs[held++] = pack<Pair>(keys[i], first + i);
     }
-    if (least == worst) continue;
-    for (u64 i = 0; i < count; ++i) {
-      pairs[held] = pack<Pair>(keys[i], first + i);
-      held += keys[i] < worst ? 1U : 0U;
-    }
-    if (held < 2 * spec.keep) continue;
+    if (held < enough) continue;
     sort_pairs(pairs, std::exchange(held, spec.keep));
-    worst = static_cast<SortKey<Value>>(key_of(pairs[spec.keep - 1]));
+    limit = static_cast<SortKey<Value>>(key_of(pairs[spec.keep - 1]));
+    if (limit-- == 0) break;  // A later value must be strictly better.
   }
   sort_pairs(pairs, held);
   return pairs;
 }
+
+bool is_selection(const SortSpec& spec) { return spec.row_length >= 2 * kBatch && spec.keep <= spec.row_length / 8; }
 
 template <class Pair, class Value>
 void sort_row_by_row(const Job& job) {
   const SortSpec& spec = job.spec;
   for (u64 r = 0; r < job.rows; ++r) {
     const Value* row = static_cast<const Value*>(job.values) + r * spec.row_length;
-    const Pair* pairs = spec.keep <= spec.row_length / 8 ? select_from_row<Pair>(row, spec, job.scratch)
-                                                         : sort_row<Pair>(row, spec, job.scratch);
+    const Pair* pairs =
+        is_selection(spec) ? select_from_row<Pair>(row, spec, job.scratch) : sort_row<Pair>(row, spec, job.scratch);
     if (spec.index_type() == Type::I32) {
       write_indices(pairs, spec.keep, static_cast<i32*>(job.indices) + r * spec.keep);
     } else {
@@ -162,7 +196,8 @@ void sort_row_by_row(const Job& job) {
 template <class Value>
 void sort_rows(const Job& job) {
   if constexpr (sizeof(Value) == 4) {
-    if (job.spec.row_length <= kLongestNetworkRow && job.rows > 2) return sort_by_network<Value>(job);
+    if (job.spec.row_length <= kLongestNetworkRow && job.rows > 2 && !is_selection(job.spec))
+      return sort_by_network<Value>(job);
     if (job.spec.row_length <= u64{1} << 32) return sort_row_by_row<u64, Value>(job);
   }
   sort_row_by_row<hwy::uint128_t, Value>(job);

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "kernels/backend.hpp"
-#include "kernels/cpu/exact.hpp"
 #include "kernels/cpu/simd.hpp"
 #include "kernels/formats/casts.hpp"
 
@@ -84,7 +83,7 @@ class CpuEngine final : public Engine {
   }
 
   Difference compare(const Values& a, const Values& b) override { return cpu::compare(a, b); }
-  void count_bins(const Values& values, Histogram& histogram) override { exact::count_bins(values, histogram); }
+  void count_bins(const Values& values, Histogram& histogram) override { cpu::count_bins(values, histogram); }
 
  private:
   Scratch pairs_;

@@ -147,6 +147,27 @@ Difference compare(const Values& a, const Values& b) {
   return difference;
 }
 
+void count_bins(const Values& floats, Histogram& histogram) {
+  // Neighbours often share a bin, and would wait for each other at one counter.
+  constexpr u32 kCopies = 4;
+  constexpr u32 kNotFinite = Histogram::kBins;
+  std::array<std::array<u64, kNotFinite + 1>, kCopies> counts{};
+  std::array<u32, kTileValues> bins;
+  const auto low = static_cast<float>(histogram.low);
+  const auto high = static_cast<float>(histogram.high);
+  for (u64 first = 0; first < floats.count; first += kTileValues) {
+    const float* values = static_cast<const float*>(floats.data) + first;
+    const u64 count = std::min(kTileValues, floats.count - first);
+    for (u64 i = 0; i < count; ++i) bins[i] = bin_of(values[i], low, high);
+    for (u64 i = 0; i < count; ++i) bins[i] = magnitude_bits(values[i]) < kInfinityBits ? bins[i] : kNotFinite;
+    std::fill(bins.data() + count, bins.data() + round_up(count, kCopies), kNotFinite);
+    for (u64 i = 0; i < count; i += kCopies) {
+      for (u32 copy = 0; copy < kCopies; ++copy) ++counts[copy][bins[i + copy]];
+    }
+  }
+  for (const auto& copy : counts) std::ranges::transform(histogram.counts, copy, histogram.counts.begin(), std::plus{});
+}
+
 }  // namespace
 }  // namespace gguf64::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -157,6 +178,7 @@ namespace gguf64::cpu {
 HWY_EXPORT(summarize);
 HWY_EXPORT(find_non_finite_in_floats);
 HWY_EXPORT(compare);
+HWY_EXPORT(count_bins);
 
 Summary summarize(const Values& values) { return HWY_DYNAMIC_DISPATCH(summarize)(values); }
 
@@ -165,6 +187,8 @@ Tally find_non_finite_in_floats(const Values& floats) {
 }
 
 Difference compare(const Values& a, const Values& b) { return HWY_DYNAMIC_DISPATCH(compare)(a, b); }
+
+void count_bins(const Values& floats, Histogram& histogram) { HWY_DYNAMIC_DISPATCH(count_bins)(floats, histogram); }
 
 }  // namespace gguf64::cpu
 #endif

@@ -27,6 +27,7 @@ void argsort(const Values& values, const SortSpec& spec, void* indices, Scratch&
 Summary summarize(const Values& values);
 Tally find_non_finite_in_floats(const Values& floats);
 Difference compare(const Values& a, const Values& b);
+void count_bins(const Values& floats, Histogram& histogram);
 
 /// Up to a group of bytes.
 ChainingValue hash_group(std::span<const u8> bytes, u64 group, bool is_root);

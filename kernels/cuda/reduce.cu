@@ -140,7 +140,7 @@ __global__ void __launch_bounds__(kThreads)
 using Bins = std::array<u64, Histogram::kBins>;
 
 __global__ void __launch_bounds__(kThreads)
-    count_values(Grid grid, const float* values, u64 count, double low, double high, Bins* out) {
+    count_values(Grid grid, const float* values, u64 count, float low, float high, Bins* out) {
   __shared__ std::array<unsigned long long, Histogram::kBins> bins;
   if (threadIdx.x < bins.size()) bins[threadIdx.x] = 0;
   __syncthreads();
@@ -192,9 +192,9 @@ Difference compare(Queue& queue, const Values& a, const Values& b) {
 }
 
 void count_bins(Queue& queue, const Values& values, Histogram& histogram) {
-  for (const Bins& part :
-       partials_of<Bins>(queue, count_values, divide_up(values.count, kLeastPerBlock),
-                         static_cast<const float*>(values.data), values.count, histogram.low, histogram.high)) {
+  for (const Bins& part : partials_of<Bins>(queue, count_values, divide_up(values.count, kLeastPerBlock),
+                                            static_cast<const float*>(values.data), values.count,
+                                            static_cast<float>(histogram.low), static_cast<float>(histogram.high))) {
     for (u32 bin = 0; bin < part.size(); ++bin) histogram.counts[bin] += part[bin];
   }
 }
