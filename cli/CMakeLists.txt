@@ -1,5 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(spdlog 1.10 REQUIRED)
+find_package(spdlog REQUIRED)
 
 add_executable(
   gguf64

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/environment.hpp"
 #include "cli/option_values.hpp"
 
 namespace gguf64::cli {
@@ -47,6 +48,7 @@ Exit status:
       throw UsageError("'" + std::string(words[1]) + "' is not a command; see gguf64 --help");
     }
     if (app_.get_subcommands().empty()) throw UsageError("name a command, as in gguf64 info MODEL; see gguf64 --help");
+    if (!device_.empty()) result_.common.execution.device = Device::parse(device_);
     return result_;
   }
 
@@ -98,8 +100,7 @@ Exit status:
     Execution& execution = common.execution;
     for (CLI::Option* added : {
              option(command, "--device", "DEVICE", "auto (default), cpu, cuda or cuda:N; GGUF64_DEVICE",
-                    [&](Text text) { execution.device = Device::parse(text); })
-                 ->envname("GGUF64_DEVICE"),
+                    [this](Text name) { device_ = name; }),
              option(command, "-j,--threads", "N", "Default: the cores this process may use",
                     [&](Text text) { execution.threads = narrow<u32>(parse_count("--threads", text, kMostThreads)); }),
              option(command, "--memory", "SIZE", "Bound on the working buffers; default 256MiB",
@@ -281,6 +282,7 @@ Exit status:
   Recipe recipe_;
   SortRecipe sort_;
   Destination destination_;
+  std::string device_{environment("GGUF64_DEVICE")};
   std::optional<std::string> format_;
   std::optional<bool> descending_;
   bool only_checksum_ = false;

@@ -2,6 +2,7 @@
 #include <new>
 
 #include "cli/commands.hpp"
+#include "cli/environment.hpp"
 #include "cli/signals.hpp"
 #include "kernels/backend.hpp"
 
@@ -17,7 +18,8 @@ Status dispatch(int count, const char* const* words, Console& console) {
   Arguments arguments = parse_arguments(count, words);
   arguments.common.execution.observer = &console;
   console.set_verbosity(arguments.common.verbosity);
-  if (const char* name = std::getenv("GGUF64_SIMD")) use_instruction_set(name);
+  if (const std::string name(environment("GGUF64_SIMD")); !name.empty()) use_instruction_set(name);
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);  // CUDA starts sooner, and the bus is the limit either way.
   handle_signals();
   return std::visit([&](const auto& command) { return run(command, arguments.common, console); }, arguments.command);
 }

@@ -5,17 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
+
+#include "cli/environment.hpp"
 
 namespace gguf64::cli {
 namespace {
 
 constexpr u64 kColumnsOfAFile = 120;
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 
