@@ -3,6 +3,9 @@ find_package(rapidcheck REQUIRED)
 
 add_executable(
   gguf64_tests
+  core/damage_test.cpp
+  core/hf_test.cpp
+  core/pipeline_test.cpp
   kernels/argsort_test.cpp
   kernels/convert_test.cpp
   kernels/copy_test.cpp
@@ -11,7 +14,7 @@ add_executable(
   kernels/sparse_test.cpp
   support/backend_test.cpp
   support/property.cpp)
-target_link_libraries(gguf64_tests PRIVATE gguf64_reference GTest::gtest_main rapidcheck)
+target_link_libraries(gguf64_tests PRIVATE gguf64_reference GTest::gtest_main rapidcheck fmt::fmt nlohmann_json::nlohmann_json)
 # Tests spend their time in the libraries, so optimizing them would only slow the build.
 target_compile_options(gguf64_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0 -Wno-sign-compare>)
 if(GGUF64_HAS_CUDA)
@@ -19,3 +22,22 @@ if(GGUF64_HAS_CUDA)
 endif()
 
 add_test(NAME libraries COMMAND gguf64_tests --gtest_brief=1)
+
+# Debian's pytest is on its own Python, which need not be the first on the PATH.
+find_program(GGUF64_PYTEST NAMES pytest-3 pytest DOC "A pytest whose Python has NumPy")
+add_test(NAME program COMMAND ${GGUF64_PYTEST} tests/cli -q -m "not huge" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set(environment GGUF64=$<TARGET_FILE:gguf64>)
+if(GGUF64_SANITIZE)
+  list(APPEND environment GGUF64_SANITIZED=1)
+endif()
+set_tests_properties(program PROPERTIES ENVIRONMENT "${environment}")
+
+add_subdirectory(../samples/library library)
+
+if(GGUF64_FUZZERS)
+  foreach(name header manifest view)
+    add_executable(fuzz_${name} fuzz/${name}.cpp)
+    target_link_libraries(fuzz_${name} PRIVATE gguf64::core)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()

@@ -1,0 +1,159 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from model_files import Tensor, assert_same_bits, floats, plain, random_q8, read_safetensors, write_gguf
+from program import CASES, TINY_MODEL, TYPES_MODEL, VECTORS, files_here, refusal, report, run
+
+
+def exported(model, *options):
+    run("dequantize", model, "-o", "out.safetensors", "--force", *options)
+    return read_safetensors("out.safetensors")
+
+
+def types_in(model):
+    return {tensor["name"]: tensor["type"] for tensor in report("info", model)["tensors"]}
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f16", "bf16"])
+def test_every_type_gives_ggmls_values(device, dtype):
+    expected = (VECTORS / f"types.{dtype}.b3").read_text()
+    assert run("dequantize", TYPES_MODEL, "--dtype", dtype, "--checksum").text == expected
+    run("dequantize", TYPES_MODEL, "--dtype", dtype, "-t", "*", "-o", "out.gguf", "--memory", "20KiB")
+    assert run("checksum", "out.gguf", "--device", "cpu").text == expected
+
+
+def test_every_format_holds_the_same_values(device):
+    tensor, values = random_q8("q", (64, 3, 2))
+    model = write_gguf("m.gguf", [tensor])
+    assert_same_bits(exported(model)["q"], values)
+    for name in ("out.npy", "out.bin", "out.txt"):
+        run("dequantize", model, "-o", name)
+    assert_same_bits(np.load("out.npy"), values)
+    assert Path("out.bin").read_bytes() == run("dequantize", model, "-o", "-").stdout == values.tobytes()
+    assert_same_bits(np.loadtxt("out.txt", np.float32), values.reshape(6, 64))
+
+
+def test_text_has_the_shortest_digits():
+    tensors = [floats("a", [[0.1, -0.0], [np.nan, -np.inf]]), plain("b", np.array([2**63 - 1])), floats("empty", [])]
+    text = run("dequantize", write_gguf("m.gguf", tensors), "-o", "-", "--format", "text").text
+    assert text == "# a\n0.1 -0\nnan -inf\n# b\n9223372036854775807\n# empty\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "index"),
+    [
+        (":,0:2", np.s_[:, :2]),
+        ("5:-7", np.s_[..., 5:-7]),
+        ("-3:,1:,-1:", np.s_[-1:, 1:, -3:]),
+        ("9:2", np.s_[..., 9:2]),
+        (":999", np.s_[:]),
+    ],
+)
+def test_slices_are_pythons(text, index):
+    tensor, values = random_q8("q", (64, 3, 2))
+    assert_same_bits(exported(write_gguf("m.gguf", [tensor]), "--slice", text)["q"], values[index])
+
+
+def test_odd_files_give_their_right_results(device):
+    assert [values.tolist() for values in exported(CASES / "alignment-16.gguf").values()] == [[1, 2, 3, 4]] * 3
+    assert exported(CASES / "empty-tensor.gguf")["marker"].shape == (0,)
+    assert exported(CASES / "five-dims.gguf")["patch"].shape == (4, 3, 1, 2, 2)
+    assert [len(name) for name in exported(CASES / "long-names.gguf")] == [71, 71]
+    assert [values.shape for values in exported(CASES / "comfy-shape.gguf").values()] == [(8, 64)]
+    swapped = exported(CASES / "big-endian.gguf")
+    assert (swapped["a"].tolist(), swapped["q"].ravel().tolist()) == ([1, 2, 3, 4], [i / 2 for i in range(32)])
+    scaled = exported(CASES / "nvfp4-scale.gguf", "-t", "x.weight")
+    assert {name: values.ravel().tolist() for name, values in scaled.items()} == {"x.weight": [0.5] * 64 + [2] * 64}
+    assert list(exported(CASES / "truncated.gguf", "-t", "a")) == ["a"]
+    assert len(exported(CASES / "unknown-type.gguf", "-x", "fork")) == 1
+
+
+@pytest.mark.parametrize(
+    ("case", "status"),
+    [
+        ("truncated", 1),
+        ("overlap", 1),
+        ("duplicate-tensor", 1),
+        ("size-wraps", 1),
+        ("unknown-type", 3),
+        ("lonely-00001-of-00002", 1),
+    ],
+)
+def test_unsound_tensors_make_no_file(case, status):
+    refusal("dequantize", CASES / f"{case}.gguf", "-o", "out.raw", status=status)
+    assert files_here() == []
+
+
+def test_overflow_names_the_tensor_and_a_remedy(device):
+    model = write_gguf("m.gguf", [floats("fine", [1]), floats("large", [1e6])])
+    message = refusal("dequantize", model, "--dtype", "f16", "-o", "out.raw", status=1)
+    assert "'large'" in message
+    assert "bf16" in message
+    assert files_here() == ["m.gguf"]
+
+
+def test_a_whole_gguf_model_spares_what_llama_cpp_needs():
+    matrix = np.ones((2, 32), np.float16)
+    tensors = [plain(name, matrix) for name in ("blk.0.attn_q.weight", "blk.0.ffn_gate_inp.weight")]
+    tensors += [plain("bias", matrix[0]), floats("kept.weight", matrix), plain("ids", np.ones((2, 32), np.int32))]
+    model = write_gguf("m.gguf", tensors, {"general.file_type": 1, "split.count": 0, "name": "x"})
+    assert "spared" in run("dequantize", model, "--dtype", "bf16", "-o", "out.gguf").stderr
+    assert list(types_in("out.gguf").values()) == ["BF16", "F32", "F32", "F32", "I32"]
+    assert report("info", "out.gguf")["metadata"] == {"general.file_type": 32, "name": "x"}
+    assert report("validate", "out.gguf")["findings"] == []
+    run("dequantize", model, "--dtype", "bf16", "-t", "bias", "-o", "one.gguf")
+    assert types_in("one.gguf") == {"bias": "BF16"}
+
+
+def test_gguf_keeps_comfyuis_shape_unless_a_view_changes_it():
+    run("dequantize", CASES / "comfy-shape.gguf", "-o", "same.gguf")
+    assert report("diff", CASES / "comfy-shape.gguf", "same.gguf")["same"]
+    run("dequantize", CASES / "comfy-shape.gguf", "--slice", ":,:2", "-o", "part.gguf")
+    info = report("info", "part.gguf")
+    assert info["tensors"][0]["shape"] == [64, 2]
+    assert not any(key.startswith("comfy") for key in info["metadata"])
+
+
+def test_padding_is_zeros(device):
+    model = write_gguf("m.gguf", [floats("large", np.full(5000, 7)), floats("small", [7]), Tensor("scalar", "F32", ())])
+    run("dequantize", model, "-o", "out.gguf")
+    assert Path("out.gguf").read_bytes()[-60:] == bytes(60)
+    assert run("dequantize", model, "-o", "-", "--format", "gguf").stdout == Path("out.gguf").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "",
+        "-o out.xyz",
+        "-o out.npy",
+        "-o out.raw --checksum",
+        "-o out.raw --dtype q8_0",
+        "-o out.raw --slice 1",
+        "-o out.raw --slice :,:,:",
+        "-t output_norm.weight --dtype bf16 -o out.npy",
+        "-o out.raw --part 3/2",
+        "-o out.raw -j 0",
+        "-o out.raw --memory lots",
+        "-o out.raw --device tpu",
+        "-o out.raw --format zip",
+        "-o out.raw --unknown",
+        "-o out --format hf -t token_embd.weight",
+        "-o - --format hf",
+        "-o out.raw extra.gguf",
+    ],
+)
+def test_usage_errors(words):
+    refusal("dequantize", TINY_MODEL, *words.split(), status=2)
+    assert files_here() == []
+
+
+def test_a_name_that_matches_nothing_shows_near_ones():
+    assert "token_embd.weight" in refusal("dequantize", TINY_MODEL, "-t", "token_emb", "--checksum", status=2)
+
+
+def test_a_name_is_exact_before_it_is_a_glob():
+    model = write_gguf("m.gguf", [floats(name, [1]) for name in ("[ab]", "a", "b", "c,d")])
+    assert list(exported(model, "-t", "[ab]", "-t", "c,d")) == ["[ab]", "c,d"]
+    assert list(exported(model, "-t", "?", "-x", "b")) == ["a"]
