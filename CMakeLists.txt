@@ -22,12 +22,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+find_package(nlohmann_json 3.11 REQUIRED)
 include(cmake/Cuda.cmake)
 include(cmake/CompilerOptions.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(src)
-add_subdirectory(cli)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(cli)
+  add_subdirectory(packaging)
+endif()
 
 if(GGUF64_TESTS OR GGUF64_BENCHMARKS)
   add_subdirectory(tests/support)

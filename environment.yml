@@ -1,0 +1,23 @@
+# For distributions other than Debian and Ubuntu. Add cuda-nvcc and cuda-cudart-static for the GPU.
+#   micromamba create -f environment.yml && micromamba activate gguf64
+#   cmake --preset default && cmake --build build && ctest --test-dir build
+name: gguf64
+channels:
+  - conda-forge
+dependencies:
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - pkg-config
+  - cli11
+  - fmt
+  - libhwy
+  - nlohmann_json
+  - openssl
+  - spdlog
+  - xxhash
+  # For the tests.
+  - gtest
+  - numpy
+  - pytest
+  - rapidcheck
