@@ -90,9 +90,9 @@ Table tensor_table(const std::vector<TensorDiff>& pairs) {
                  figure(difference.relative()), bar(share, kBarWidth)},
                 pair.tolerated ? Style::kDim : Style::kPlain);
     } else if (pair.status == kShape) {
-      table.add({pair.name(), status_of(pair), "",
-                 shape_text(pair.a->true_shape) + " against " + shape_text(pair.b->true_shape)},
-                Style::kBad);
+      table.add(
+          {pair.name(), fmt::format("shape {}, {}", shape_text(pair.a->true_shape), shape_text(pair.b->true_shape))},
+          Style::kBad);
     } else if (pair.status != kEqual) {
       table.add({pair.name(), status_of(pair)}, Style::kBad);
     }

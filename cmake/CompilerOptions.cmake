@@ -2,6 +2,10 @@
 set(cxx_options -ffp-contract=off -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow)
 set(cuda_options -std=c++20 --fmad=false --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra,-Wconversion)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  list(APPEND cxx_options -Wno-deprecated-declarations) # It flags libstdc++ 12's own std::stable_sort.
+endif()
+
 if(GGUF64_WERROR)
   list(APPEND cxx_options -Werror)
   list(APPEND cuda_options --Werror=all-warnings)

@@ -28,9 +28,18 @@ struct Lanes {
   static HWY_INLINE Word word(Int x) { return same_bits<Word>(x); }
   static HWY_INLINE Float magnitude(Float x) { return same_bits<Float>(same_bits<Word>(x) & kMagnitudeBits); }
   static HWY_INLINE Word half(Float x) {
-    Word halves{};
-    for (u32 lane = 0; lane < kLanes; ++lane) halves[lane] = float_to_half(x[lane]);
-    return halves;
+    std::array<u16, kLanes> halves{};
+    if constexpr (kVectorHalves) {
+      const hn::CappedTag<float, kLanes> floats;
+      const hn::Rebind<hwy::float16_t, decltype(floats)> narrowed;
+      const auto lanes = same_bits<std::array<float, kLanes>>(x);
+      std::array<hwy::float16_t, kLanes> stored;
+      hn::StoreU(hn::DemoteTo(narrowed, hn::LoadU(floats, lanes.data())), narrowed, stored.data());
+      halves = same_bits<decltype(halves)>(stored);
+    } else {
+      for (u32 lane = 0; lane < kLanes; ++lane) halves[lane] = float_to_half(x[lane]);
+    }
+    return __builtin_convertvector(same_bits<Vector<u16, kLanes>>(halves), Word);
   }
 };
 

@@ -13,10 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace gguf64::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Highway's portable half-precision conversions are not exact, so those targets convert value by value.
-constexpr bool kVectorHalves = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
+#include "kernels/cpu/vectors.inl"
 
 using Floats = hn::ScalableTag<float>;
 using Words = hn::Rebind<u32, Floats>;

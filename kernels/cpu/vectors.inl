@@ -13,6 +13,9 @@ using Vector = typename VectorOf<T, Lanes>::Type;
 /// The 32-bit lanes of a register.
 inline constexpr u32 kLanes = HWY_MAX_BYTES < 32 || HWY_TARGET == HWY_SCALAR ? 4 : HWY_LANES(u32);
 
+/// Highway's portable half-precision conversions are not exact, so those targets convert value by value.
+inline constexpr bool kVectorHalves = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
+
 template <class V>
 HWY_INLINE V load_vector(const void* from) {
   V vector;

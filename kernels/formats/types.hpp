@@ -85,7 +85,7 @@ std::optional<Type> type_from_name(std::string_view name);
 
 inline constexpr auto kRowOfType = [] {
   std::array<u8, 256> rows{};
-  for (u8 row = 0; row < kTypes.size(); ++row) rows[static_cast<u8>(kTypes[row].type)] = row;
+  for (u64 row = 0; row < kTypes.size(); ++row) rows[static_cast<u8>(kTypes[row].type)] = narrow<u8>(row);
   return rows;
 }();
 

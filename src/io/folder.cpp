@@ -14,10 +14,10 @@ OutputFolder::OutputFolder(const std::string& path, OutputPolicy policy,
     : path_(path),
       target_(resolved(path.substr(0, std::max<u64>(1, path.find_last_not_of('/') + 1)))),
       policy_(std::move(policy)),
-      is_stale_(std::move(is_stale)) {
-  struct stat status{};
-  existed_ = stat(target_.c_str(), &status) == 0;
-  if (path == "-" || (existed_ && !S_ISDIR(status.st_mode)))
+      is_stale_(std::move(is_stale)),
+      existed_(fs::exists(target_)),
+      staging_(existed_ ? target_ : target_.parent_path()) {
+  if (path == "-" || (existed_ && !fs::is_directory(target_)))
     throw UsageError(path + ": is not a folder; name one with -o");
   if (existed_ && !fs::is_empty(target_)) {
     if (!policy_.force) refuse_existing(path);
@@ -25,9 +25,7 @@ OutputFolder::OutputFolder(const std::string& path, OutputPolicy policy,
     policy_.sync = true;
   }
   const auto held = hold_interruptions();
-  // Inside an existing folder, which may be a mount point.
-  staging_.emplace(existed_ ? target_ : target_.parent_path());
-  if (mkdir(staging_->path().c_str(), ACCESSPERMS) != 0) throw_system_error(path, "create");
+  if (mkdir(staging_.path().c_str(), ACCESSPERMS) != 0) throw_system_error(path, "create");
 }
 
 std::vector<std::string> OutputFolder::stale_names() const {
@@ -49,7 +47,7 @@ void OutputFolder::require_replaceable(const std::string& name) const {
 
 OutputFile& OutputFolder::add(const std::string& name) {
   require_replaceable(name);
-  return files_.try_emplace(name, staging_->path() / name, policy_, fs::path(path_) / name).first->second;
+  return files_.try_emplace(name, staging_.path() / name, policy_, fs::path(path_) / name).first->second;
 }
 
 void OutputFolder::commit(const std::string& keystone) {
@@ -57,7 +55,7 @@ void OutputFolder::commit(const std::string& keystone) {
   const auto held = hold_interruptions();
   if (existed_) {
     move_in(keystone);
-  } else if (std::rename(staging_->path().c_str(), target_.c_str()) != 0) {
+  } else if (std::rename(staging_.path().c_str(), target_.c_str()) != 0) {
     if (errno == ENOTEMPTY || errno == EEXIST) refuse_existing(path_);
     throw_system_error(path_, "create");
   }
@@ -71,12 +69,12 @@ void OutputFolder::move_in(const std::string& keystone) {
   for (const auto& [name, file] : files_) require_replaceable(name);
   fs::remove(target_ / keystone);
   for (const auto& [name, file] : files_) {
-    if (name != keystone) fs::rename(staging_->path() / name, target_ / name);
+    if (name != keystone) fs::rename(staging_.path() / name, target_ / name);
   }
   for (const std::string& name : stale_names()) {
     if (!files_.contains(name)) fs::remove(target_ / name);
   }
-  fs::rename(staging_->path() / keystone, target_ / keystone);
+  fs::rename(staging_.path() / keystone, target_ / keystone);
 }
 
 }  // namespace gguf64

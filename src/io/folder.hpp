@@ -29,8 +29,8 @@ class OutputFolder {
   std::filesystem::path target_;
   OutputPolicy policy_;
   std::function<bool(const std::string&)> is_stale_;
-  bool existed_ = false;
-  std::optional<TemporaryName> staging_;
+  bool existed_;
+  TemporaryName staging_;  ///< Inside the folder if that exists, since it may be a mount point.
   std::map<std::string, OutputFile> files_;
 };
 

@@ -14,15 +14,16 @@ constexpr u64 kLeastPerWorker = kMiB;
 /// Results stay in L2 until they are written.
 constexpr double kCpuResultBytes = 512 * kKiB;
 
-/// Large enough to hide the cost of a system call or a launch; pinning memory for larger ones would cost more.
-constexpr double kTransferBytes = 5 * kMiB;
+/// Large enough to hide the cost of a system call, or of a transfer; pinning memory for larger ones would cost more.
+constexpr double kCpuChunkBytes = 5 * kMiB;
+constexpr double kGpuChunkBytes = 10 * kMiB;
 
 constexpr u64 kLargestWindow = 8 * kMiB;
 
 /// Reading, transfer and compute overlap between workers, so a GPU needs several, however few the cores.
 constexpr u64 kLeastGpuWorkers = 3;
 
-u64 clamped(double size) { return static_cast<u64>(std::min(size, static_cast<double>(kMaxSize / 2))); }
+u64 clamped(double size) { return static_cast<u64>(std::min(size, 0x1p62)); }
 
 u64 least_values(const Job& job) { return std::min(job.granule, job.view->count()); }
 
@@ -31,7 +32,8 @@ u64 chunk_values_of(const Job& job, u64 share, bool on_gpu) {
   double values = static_cast<double>(share) / job.working_bytes();
   // A permuted view reads longer runs in larger chunks.
   if (std::ranges::is_sorted(job.view->layout.merged().axes, {}, &Axis::stride)) {
-    values = std::min(values, kTransferBytes / std::max(job.input_bytes(), job.result_bytes));
+    values =
+        std::min(values, (on_gpu ? kGpuChunkBytes : kCpuChunkBytes) / std::max(job.input_bytes(), job.result_bytes));
     if (!on_gpu && job.result_bytes > 0) values = std::min(values, kCpuResultBytes / job.result_bytes);
   }
   return std::max(job.granule, round_down(std::bit_floor(clamped(values)), job.granule));
