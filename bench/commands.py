@@ -103,7 +103,7 @@ class Runner:
     def time(self, words: list[str], job: Job) -> Timing:
         """The median run. One that takes seconds needs no repeats."""
         timings = [self.time_once(words, job)]
-        while len(timings) < self.runs and timings[0].seconds < 2:
+        while len(timings) < self.runs and timings[0].seconds < 3:
             timings.append(self.time_once(words, job))
         return Timing(
             statistics.median_low(each.seconds for each in timings),

@@ -6,10 +6,11 @@ jobs=$(nproc)
 
 git ls-files '*.cpp' | xargs -P "$jobs" -n 1 clang-tidy-19 --quiet -p "$build" --extra-arg=-w
 
-# Clang cannot read nvcc's commands, and wants a header that CUDA 13 no longer has.
+# Clang cannot read nvcc's commands, wants a header that CUDA 13 no longer has, and lacks one intrinsic.
 nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
 [ -x "$nvcc" ] || { echo "no nvcc: the CUDA files were not checked"; exit 0; }
 cuda=$(dirname "$(dirname "$(realpath "$nvcc")")")
-mkdir -p "$build/tidy" && : >"$build/tidy/texture_fetch_functions.h"
+mkdir -p "$build/tidy"
+echo 'template <class T> __device__ void __stwb(T*, T);' >"$build/tidy/texture_fetch_functions.h"
 git ls-files '*.cu' | xargs -P "$jobs" -I {} clang-tidy-19 --quiet {} -- -x cuda --cuda-host-only --cuda-path="$cuda" \
   --cuda-gpu-arch=sm_90 -std=c++20 -w -I . -isystem "$build/tidy" -isystem "$cuda/include/cccl"

@@ -9,6 +9,12 @@
 namespace gguf64::testing {
 namespace {
 
+#ifdef GGUF64_SANITIZED  // All changes would take minutes there, and the fuzzers cover them.
+constexpr bool kOnlyBitFlips = true;
+#else
+constexpr bool kOnlyBitFlips = false;
+#endif
+
 class Damage : public ::testing::Test {
  protected:
   Damage() {
@@ -56,7 +62,7 @@ TEST_F(Damage, EveryChangedByteGetsAVerdict) {
   std::map<Verdict, u64> counts;
   for (u64 at = 0; at < sound().size(); ++at) {
     std::string bytes = sound();
-    for (u32 step = 1; step < 256; ++step) {
+    for (u32 step = 1; step < 256; step += kOnlyBitFlips ? step : 1) {
       bytes[at] = static_cast<char>(static_cast<u8>(sound()[at]) ^ step);
       ++counts[verdict_on(bytes)];
     }

@@ -42,6 +42,8 @@ std::string test_name(const ::testing::TestParamInfo<std::string>& backend);
 
 }  // namespace gguf64::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a class name takes none.
 #define GGUF64_BACKEND_SUITE(Suite)                     \
   class Suite : public gguf64::testing::BackendTest {}; \
   INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(gguf64::testing::backend_names()), gguf64::testing::test_name)
+// NOLINTEND(bugprone-macro-parentheses)
