@@ -37,7 +37,7 @@ class CpuEngine final : public Engine {
   [[nodiscard]] Allocator memory() const override { return allocate_on_host; }
   [[nodiscard]] Allocator staging_memory() const override { return allocate_on_host; }
   [[nodiscard]] u64 free_memory() const override {
-    return narrow<u64>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    return narrow<u64>(sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
   }
 
   void transfer(void* to, const void* from, u64 bytes) override { std::memcpy(to, from, bytes); }

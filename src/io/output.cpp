@@ -40,7 +40,7 @@ void OutputPolicy::require_not_input(const std::string& path, const struct stat&
 OutputFile::OutputFile(const std::string& path, const OutputPolicy& policy, const std::string& shown_as)
     : path_(shown_as.empty() ? path : shown_as), force_(policy.force), durable_(policy.sync) {
   struct stat status{};
-  if (path == "-") {
+  if (path == "-" || path == "/dev/stdout") {
     path_ = "stdout";
     if (fstat(STDOUT_FILENO, &status) == 0) policy.require_not_input(path_, status);
     open_directly(dup(STDOUT_FILENO));

@@ -106,6 +106,14 @@ def test_bad_data_outranks_a_failed_write():
         run("validate", CASES / "overlap.gguf", stdout=full, status=1)
 
 
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_stdout_may_be_a_file_that_is_appended_to(name):
+    Path("log").write_text("old\n")
+    with Path("log").open("ab") as log:
+        run("copy", write_gguf("m.gguf", [floats("a", [1])]), "-o", name, "--format", "text", stdout=log)
+    assert Path("log").read_text() == "old\n# a\n1\n"
+
+
 def test_devices_and_fifos_are_written_directly():
     run("copy", TINY_MODEL, "-o", "/dev/null")
     refusal("copy", TINY_MODEL, "-o", "/dev/full", status=3)
