@@ -23,6 +23,7 @@ Stats stats(const Model& model, const Selection& selection, bool histograms, con
   for (const TensorStats& tensor : result.tensors) result.total.add(tensor.summary);
   if (!histograms) return result;
 
+  for (Job& job : workload.jobs) job.work = Work::kCountBins;
   run(workload, execution, [&](Worker& worker, const Chunk& chunk) {
     TensorStats& tensor = result.tensors[chunk.job];
     if (tensor.summary.finite() == 0) return;

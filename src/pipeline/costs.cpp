@@ -8,7 +8,7 @@
 namespace gguf64 {
 namespace {
 
-constexpr double kGpuStartSeconds = 0.35;
+constexpr double kGpuStartSeconds = 0.27;
 constexpr double kGpuSecondsPerJob = 20e-6;
 constexpr double kBusBytesPerSecond = 35e9;
 constexpr double kPageCacheWriteBytesPerSecond = 3.5e9;
@@ -24,10 +24,11 @@ double cpu_seconds_per_value(const Job& job) {
     case Work::kConvert: return 1 / 4e9;
     case Work::kEncode: return 1 / 1.2e9;
     case Work::kSort: return job.granule <= 512 ? 1 / 200e6 : 1 / 80e6;
-    case Work::kSelect: return job.granule <= 2048 && job.period == 0 ? 1 / 200e6 : 1 / 0.8e9;
+    case Work::kSelect: return 1 / 3e9 + (job.period == 0 ? 300e-9 / static_cast<double>(job.granule) : 0);
     case Work::kHashBytes: return job.input_bytes() / kHashedBytesPerSecond;
     case Work::kHashValues: return 1 / 5e9 + 4 / kHashedBytesPerSecond;
     case Work::kSummarize: return 1 / 2.5e9;
+    case Work::kCountBins: return 1 / 1.1e9;
     case Work::kCompare: return 1 / 1.6e9;
     case Work::kMove:
     case Work::kScan:

@@ -27,6 +27,18 @@ u64 clamped(double size) { return static_cast<u64>(std::min(size, 0x1p62)); }
 
 u64 least_values(const Job& job) { return std::min(job.granule, job.view->count()); }
 
+/// The values in a chunk that reads its source in runs of a useful length. Each smaller one is another pass over a
+/// transposed source, which more workers would only multiply.
+u64 efficient_values(const Job& job) {
+  u64 values = 1;
+  const Layout merged = job.view->layout.merged();
+  for (const Axis& axis : merged.axes) {
+    if (axis.stride == 1) return values * std::min(axis.extent, kLargestBlock);
+    values *= axis.extent;
+  }
+  return 1;
+}
+
 /// A power of two, which BLAKE3 can take whole, unless the granule does not divide it.
 u64 chunk_values_of(const Job& job, u64 share, bool on_gpu) {
   double values = static_cast<double>(share) / job.working_bytes();
@@ -59,6 +71,8 @@ Plan::Plan(const Workload& workload, u64 threads, u64 memory, bool on_gpu) : job
   for (const Job& job : jobs_) {
     total += static_cast<double>(job.view->count()) * job.working_bytes();
     least_share = std::max(least_share, clamped(static_cast<double>(least_values(job)) * job.working_bytes()));
+    least_share = std::max(
+        least_share, std::min(memory / 2, clamped(static_cast<double>(efficient_values(job)) * job.working_bytes())));
   }
   const u64 wanted = on_gpu ? std::max(threads, kLeastGpuWorkers) : threads;
   workers_ = std::max<u64>(1, std::min({wanted, memory / least_share, clamped(total) / kLeastPerWorker}));

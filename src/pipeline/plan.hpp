@@ -19,6 +19,7 @@ enum class Work : u8 {
   kHashValues,
   kScan,
   kSummarize,
+  kCountBins,
   kCompare,
   kHostOnly
 };
