@@ -14,7 +14,7 @@ dependencies:
   - libhwy
   - nlohmann_json
   - openssl
-  - spdlog
+  - spdlog >=1.12  # Older builds bundle their own fmt.
   - xxhash
   # For the tests.
   - gtest
