@@ -60,6 +60,13 @@ Exit status:
     return command.add_option_function<std::string>(names, take, help)->option_text(value);
   }
 
+  /// One at a time, since CLI11 reads "[ab]" as a list where it fills a vector.
+  static CLI::Option* patterns(CLI::App& command, Text names, Text help, std::vector<std::string>& all) {
+    return option(command, names, "PATTERN", help, [](Text /*last*/) {})->take_all()->each([&all](Text pattern) {
+      all.push_back(pattern);
+    });
+  }
+
   /// `finish` gives the command, once all options are read.
   template <class Finish>
   CLI::App& add_command(Text name, Text description, Text examples, Finish finish) {
@@ -83,15 +90,13 @@ Exit status:
   void add_selection(CLI::App& command) {
     Common& common = result_.common;
     for (CLI::Option* added : {
-             command.add_option("-t,--tensor", common.selection.include, "Only this name or glob; repeatable")
-                 ->option_text("PATTERN"),
-             command.add_option("-x,--exclude", common.selection.exclude, "Not this name or glob; repeatable")
-                 ->option_text("PATTERN"),
+             patterns(command, "-t,--tensor", "Only this name or glob; repeatable", common.selection.include),
+             patterns(command, "-x,--exclude", "Not this name or glob; repeatable", common.selection.exclude),
              option(command, "--part", "K/N", "Only the K-th of N groups of about equal size",
                     [&](Text text) { parse_part(text, common.selection); }),
              command.add_flag("--single-shard", common.single_shard, "Read this file alone, not its set"),
          }) {
-      added->group("Selection")->allow_extra_args(false);
+      added->group("Selection");
     }
   }
 
