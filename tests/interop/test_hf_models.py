@@ -112,9 +112,10 @@ def test_real_models_continue_as_in_llama_cpp(real_model):
     loaded, tokenizer = exported(real_model)
     prompt = "Once upon a time, there was a little"
     ids = loaded.generate(**tokenizer(prompt, return_tensors="pt"), max_new_tokens=24, do_sample=False)
-    assert tokenizer.decode(ids[0], skip_special_tokens=True).rstrip("\n") == prompt + llama_cpp.continuation(
-        real_model, prompt
-    )
+    # Under load, llama-completion can print its last token twice, so it is asked for more.
+    expected = prompt + llama_cpp.continuation(real_model, prompt, tokens=28)
+    assert ids.shape[1] == len(tokenizer.encode(prompt)) + 24
+    assert expected.startswith(tokenizer.decode(ids[0], skip_special_tokens=True).rstrip("\n"))
 
     text = (Path(__file__).parent / "text.txt").read_bytes().decode()
     assert tokenizer.encode(text) == llama_cpp.tokenize(real_model, text)
