@@ -28,7 +28,7 @@ find_program(GGUF64_PYTEST NAMES pytest-3 pytest DOC "A pytest whose Python has 
 add_test(NAME program COMMAND ${GGUF64_PYTEST} tests/cli -q -m "not huge" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set(environment GGUF64=$<TARGET_FILE:gguf64>)
 if(GGUF64_SANITIZE)
-  list(APPEND environment GGUF64_SANITIZED=1)
+  list(APPEND environment GGUF64_SANITIZED=1 TSAN_OPTIONS=atexit_sleep_ms=0) # Or every run would take a second.
 endif()
 set_tests_properties(program PROPERTIES ENVIRONMENT "${environment}")
 
