@@ -115,7 +115,7 @@ void add_conversions(Backend& backend) {
   for (const Type type : types_where(has_f32_values)) {
     for (const Type to : types_where(is_float)) {
       if (type == to) continue;
-      add(fmt::format("{}/{}/{}", is_block(type) ? "decode" : "cast", name_of(type), name_of(to)), backend,
+      add(fmt::format("{}/{}/{}", is_quantized(type) ? "decode" : "cast", name_of(type), name_of(to)), backend,
           [=](Bench& bench) {
             return conversion(bench, sample_of(type).stored, rounded(exact_values(sample_of(type).decoded), to));
           });

@@ -49,7 +49,7 @@ def rows(device: str, pattern: str) -> Iterator[Row]:
             | {key: result[key] for key in ("ms", "GB/s", "Gvalues/s")}
             | {"Times the peer": peer / result["ms"]}
         )
-        is_block = kind in PER_TYPE and fields[0] not in peers.DTYPES
+        is_block = kind in PER_TYPE and fields[0] not in (*peers.DTYPES, "F8_E4M3")
         families["/".join([kind, "block types", *fields[1:]]) if is_block else name].append(row)
     for name, members in families.items():
         summary: Row = {"Kernel": name, "ms": ""}

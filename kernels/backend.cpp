@@ -40,7 +40,7 @@ Engine& Backend::engine() {
 /// Every operation starts here, so the engine's device is current for all that it does.
 void Backend::admit(const Values& values) {
   require(values.count % info(values.type).block_values == 0, "the values are not whole blocks");
-  require(values.factor == 1 || values.type == Type::NVFP4, "only NVFP4 takes a factor");
+  require(values.factor == 1 || has_f32_values(values.type), "F64 and integers take no factor");
   engine_->activate();
 }
 
@@ -93,9 +93,9 @@ void Backend::convert(const Values& values, Type to, void* out) {
     transfer(out, values.data, values.bytes());
   } else if (has_f32_values(values.type) && is_float(to)) {
     engine_->decode(values, to, out);
-  } else if (values.type == value_type(values.type) && !is_block(to)) {
+  } else if (values.stored_as(value_type(values.type)) && !is_block(to)) {
     engine_->cast(values, to, out);
-  } else if (values.type == Type::F32) {
+  } else if (values.stored_as(Type::F32)) {
     engine_->encode(values, to, out);
   } else {
     for_each_piece(values.count, kLargestBlock, [&](u64 first, u64 length) {
@@ -120,7 +120,7 @@ void Backend::copy(const Values& values, const Layout& layout, Type to, void* ou
     convert(source, to, out);
     return;
   }
-  if (is_block(source.type)) {
+  if (is_block(source.type) || source.factor != 1) {
     require(!is_block(to) || has_encoder(to), "that type cannot be written");
     source = converted(source, Type::F32, first_);
   }
@@ -183,7 +183,7 @@ void Backend::hash(const Values& values, Type as, u64 offset, Blake3& message) {
     hash_bytes(offset_by(values.data, 0), values.bytes(), offset, message);
     return;
   }
-  if (as == Type::F32 && is_block(values.type) && offset % bytes_of(as, kLargestBlock) == 0) {
+  if (as == Type::F32 && is_quantized(values.type) && offset % bytes_of(as, kLargestBlock) == 0) {
     const Blake3::Cut cut = message.cut(offset, bytes_of(as, values.count));
     const u64 head = cut.head / sizeof(float);
     const u64 tail = cut.tail_start / sizeof(float);

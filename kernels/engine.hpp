@@ -59,7 +59,7 @@ class Engine {
   virtual bool gather_as(const Values& /*values*/, const Layout& /*layout*/, Type /*to*/, void* /*out*/) {
     return false;
   }
-  virtual bool hash_as_f32(const Values& /*blocks*/, const Blake3::Cut& /*cut*/, Blake3& /*message*/) { return false; }
+  virtual bool hash_as_f32(const Values& /*values*/, const Blake3::Cut& /*cut*/, Blake3& /*message*/) { return false; }
 };
 
 std::unique_ptr<Engine> make_cpu_engine();

@@ -14,7 +14,7 @@ struct Values {
   Type type = Type::F32;
   const void* data = nullptr;
   u64 count = 0;     ///< Whole blocks.
-  float factor = 1;  ///< NVFP4's companion scale, which multiplies each value in float32.
+  float factor = 1;  ///< A companion scale, which multiplies each value in float32. Not for F64 or integers.
 
   [[nodiscard]] u64 bytes() const { return bytes_of(type, count); }
   [[nodiscard]] Values part(u64 first, u64 length) const {

@@ -9,6 +9,7 @@ add_executable(
   kernels/argsort_test.cpp
   kernels/convert_test.cpp
   kernels/copy_test.cpp
+  kernels/factor_test.cpp
   kernels/hash_test.cpp
   kernels/reduce_test.cpp
   kernels/sparse_test.cpp

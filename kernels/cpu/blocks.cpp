@@ -101,8 +101,11 @@ HWY_INLINE void store_run(const Run<Block>& run, float* HWY_RESTRICT out) {
 #endif
 }
 
+/// No finite value of a block whose scales are halves reaches 2^32, so a smaller factor cannot make one infinite.
+constexpr float kHarmlessFactor = 0x1p96F;
+
 /// Whether a block is sure to hold only finite values. Except in NVFP4, the runs' scales all derive from the same
-/// fields, so the first run speaks for all.
+/// fields, so under a harmless factor the first run speaks for all.
 template <Type T>
 HWY_INLINE bool is_tame_block(Block block, float factor) {
   constexpr u32 kStep = T == Type::NVFP4 ? kRunValues : kBlockValues<T>;
@@ -136,9 +139,10 @@ template <Type T>
 Tally find_in_blocks(const Values& blocks) {
   Tally tally;
   const u8* data = offset_by(blocks.data, 0);
+  const bool harmless = std::abs(blocks.factor) < kHarmlessFactor;
   for (u64 first = 0; first < blocks.count; first += kBlockValues<T>, data += kBlockBytes<T>) {
     hwy::Prefetch(data + 2 * kKiB);
-    if (HWY_LIKELY(is_tame_block<T>(Block{data}, blocks.factor))) continue;
+    if (HWY_LIKELY(harmless && is_tame_block<T>(Block{data}, blocks.factor))) continue;
     std::array<float, kBlockValues<T>> values;
     decode_all<T>(data, values.size(), blocks.factor, values.data());
     for (u32 v = 0; v < values.size(); v += kRunValues) {

@@ -20,10 +20,23 @@ using Words = hn::Rebind<u32, Floats>;
 using Shorts = hn::Rebind<u16, Floats>;
 using Halves = hn::Rebind<hwy::float16_t, Floats>;
 
+/// e4m3_to_float(), by vectors.
+HWY_INLINE hn::Vec<Floats> load_e4m3(const u8* from) {
+  const auto bytes = hn::LoadU(hn::Rebind<i8, Floats>{}, reinterpret_cast<const i8*>(from));
+  const auto extended = hn::BitCast(Shorts{}, hn::PromoteTo(hn::RebindToSigned<Shorts>{}, bytes));
+  const auto halves = hn::And(hn::ShiftLeft<7>(extended), hn::Set(Shorts{}, 0xBF80));
+  // Adding one to a magnitude of all ones carries into the top bit of the half's exponent, which makes that a NaN.
+  const auto carries = hn::And(hn::Add(halves, hn::Set(Shorts{}, 0x0080)), hn::Set(Shorts{}, 0x4000));
+  const auto small = hn::PromoteTo(Floats{}, hn::BitCast(Halves{}, hn::Or(halves, carries)));
+  return hn::Mul(small, hn::Set(Floats{}, kE4m3PerHalf));
+}
+
 template <Type From>
 HWY_INLINE hn::Vec<Floats> load_floats(const FloatBits<From>* from) {
   if constexpr (From == Type::F32) {
     return hn::BitCast(Floats{}, hn::LoadU(Words{}, from));
+  } else if constexpr (From == Type::F8_E4M3) {
+    return load_e4m3(from);
   } else if constexpr (From == Type::F16) {
     return hn::PromoteTo(Floats{}, hn::LoadU(Halves{}, reinterpret_cast<const hwy::float16_t*>(from)));
   } else {
@@ -47,24 +60,31 @@ HWY_INLINE void store_floats(hn::Vec<Floats> values, FloatBits<To>* to) {
 }
 
 /// Converts by vectors, and again value by value if any turned out to be unusual.
-template <Type From, Type To>
-bool convert_tile(const void* values, u64 count, void* out) {
-  const auto* from = static_cast<const FloatBits<From>*>(values);
+template <Type From, Type To, bool Scaled>
+bool convert_tile(const Values& values, void* out) {
+  const u64 count = values.count;
+  const float factor = values.factor;
+  const auto* from = static_cast<const FloatBits<From>*>(values.data);
   auto* to = static_cast<FloatBits<To>*>(out);
   u64 done = 0;
   if constexpr (kVectorHalves) {
     auto largest = hn::Zero(Words{});
     for (; done + hn::Lanes(Floats{}) <= count; done += hn::Lanes(Floats{})) {
-      const auto vector = load_floats<From>(from + done);
+      auto vector = load_floats<From>(from + done);
+      if constexpr (Scaled) vector = hn::Mul(vector, hn::Set(Floats{}, factor));
       largest = hn::Max(largest, hn::BitCast(Words{}, hn::Abs(vector)));
       store_floats<To>(vector, to + done);
     }
     if (hn::GetLane(hn::MaxOfLanes(Words{}, largest)) >= kOverflowBits<To>) done = 0;
   }
   bool lost = false;
-  for (; done < count; ++done) to[done] = round_to<To>(widen<From>(load_value<FloatBits<From>>(from, done)), lost);
+  for (; done < count; ++done) {
+    to[done] = round_to<To>(widen<From>(load_value<FloatBits<From>>(from, done)) * factor, lost);
+  }
   return lost;
 }
+
+constexpr bool is_plain_float(Type type) { return has_f32_values(type) && !is_block(type); }
 
 bool decode(const Values& values, Type to, void* out) {
   const bool blocks = is_block(values.type);
@@ -72,9 +92,11 @@ bool decode(const Values& values, Type to, void* out) {
     decode_blocks(values, static_cast<float*>(out));
     return false;
   }
-  bool (*convert)(const void*, u64, void*) = nullptr;
-  visit_type<is_float>(blocks ? Type::F32 : values.type, [&]<Type From>(Tag<From>) {
-    visit_type<is_float>(to, [&]<Type To>(Tag<To>) { convert = convert_tile<From, To>; });
+  const bool scaled = !blocks && values.factor != 1;  // Decoding blocks applies their factor.
+  bool (*convert)(const Values&, void*) = nullptr;
+  visit_type<is_plain_float>(blocks ? Type::F32 : values.type, [&]<Type From>(Tag<From>) {
+    visit_type<is_float>(
+        to, [&]<Type To>(Tag<To>) { convert = scaled ? convert_tile<From, To, true> : convert_tile<From, To, false>; });
   });
   const u64 in_step = bytes_of(values.type, kTileValues);
   const u64 out_step = bytes_of(to, kTileValues);
@@ -84,7 +106,7 @@ bool decode(const Values& values, Type to, void* out) {
   for (u64 first = 0; first < values.count; first += kTileValues) {
     part.count = std::min(kTileValues, values.count - first);
     if (blocks) decode_blocks(part, tile.data());
-    lost |= convert(blocks ? tile.data() : part.data, part.count, out);
+    lost |= convert(blocks ? Values{Type::F32, tile.data(), part.count} : part, out);
     part.data = offset_by(part.data, in_step);
     out = offset_by(out, out_step);
   }

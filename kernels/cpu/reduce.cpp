@@ -78,30 +78,43 @@ Summary summarize(const Values& values) {
   HWY_ALIGN Tile tile;
   for (u64 first = 0; first < values.count; first += kTileValues) {
     const Values part = values.part(first, std::min(kTileValues, values.count - first));
-    if (part.type != Type::F32) decode(part, Type::F32, tile.data());
-    const float* floats = part.type == Type::F32 ? static_cast<const float*>(part.data) : tile.data();
+    if (!part.stored_as(Type::F32)) decode(part, Type::F32, tile.data());
+    const float* floats = part.stored_as(Type::F32) ? static_cast<const float*>(part.data) : tile.data();
     summary.add(part.count % kStep == 0 ? summarize_tile(floats, part.count)
                                         : exact::summarize({Type::F32, floats, part.count}));
   }
   return summary;
 }
 
+/// Whether the stored values are sure to be finite, before any factor.
+bool has_finite_bits(const Values& floats) {
+  // Adding one to a field of all ones carries into the sign, of each value that a word holds. The field is the
+  // exponent, or for F8_E4M3 the whole magnitude.
+  struct Masks {
+    u32 fields;
+    u32 signs;
+  };
+  Masks masks{kInfinityBits, 0x80000000};
+  if (floats.type == Type::F16) masks = {0x7C007C00, 0x80008000};
+  if (floats.type == Type::BF16) masks = {0x7F807F80, 0x80008000};
+  if (floats.type == Type::F8_E4M3) masks = {0x7F7F7F7F, 0x80808080};
+  const u32 ones = masks.signs - masks.fields;
+  const u64 words = floats.bytes() / sizeof(u32);
+  u32 carries = 0;
+  for (u64 i = 0; i < words; ++i) carries |= (load_value<u32>(floats.data, i) & masks.fields) + ones;
+  return (carries & masks.signs) == 0 && words * sizeof(u32) == floats.bytes();
+}
+
 Tally find_non_finite_in_floats(const Values& floats) {
-  // Adding one to an exponent of all ones carries into the sign, of each value that a word holds.
-  const bool wide = floats.type == Type::F32;
-  const u32 exponents = wide ? kInfinityBits : (floats.type == Type::F16 ? 0x7C007C00 : 0x7F807F80);
-  const u32 signs = wide ? 0x80000000 : 0x80008000;
-  const u32 ones = signs - exponents;
+  const bool may_grow = !(std::abs(floats.factor) <= 1);
   Tally tally;
   HWY_ALIGN Tile tile;
   for (u64 first = 0; first < floats.count; first += kTileValues) {
     const Values part = floats.part(first, std::min(kTileValues, floats.count - first));
-    const u64 words = part.bytes() / 4;
-    u32 carries = 0;
-    for (u64 i = 0; i < words; ++i) carries |= (load_value<u32>(part.data, i) & exponents) + ones;
-    if ((carries & signs) == 0 && part.count % 2 == 0) continue;
+    if (!may_grow && has_finite_bits(part)) continue;
     decode(part, Type::F32, tile.data());
-    tally.add(exact::find_non_finite({Type::F32, tile.data(), part.count}), first);
+    const Values decoded{Type::F32, tile.data(), part.count};
+    if (!has_finite_bits(decoded)) tally.add(exact::find_non_finite(decoded), first);
   }
   return tally;
 }

@@ -133,8 +133,8 @@ class CudaEngine final : public Engine {
     cuda::hash(queue_, bytes, cut, message);
   }
 
-  bool hash_as_f32(const Values& blocks, const Blake3::Cut& cut, Blake3& message) override {
-    cuda::hash_as_f32(queue_, blocks, cut, message);
+  bool hash_as_f32(const Values& values, const Blake3::Cut& cut, Blake3& message) override {
+    cuda::hash_as_f32(queue_, values, cut, message);
     return true;
   }
 

@@ -113,8 +113,8 @@ void hash(Queue& queue, const void* bytes, const Blake3::Cut& cut, Blake3& messa
   run_hash(queue, hash_bytes, offset_by(bytes, 0), cut, message);
 }
 
-void hash_as_f32(Queue& queue, const Values& blocks, const Blake3::Cut& cut, Blake3& message) {
-  visit_type<is_block>(blocks.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, blocks, cut, message); });
+void hash_as_f32(Queue& queue, const Values& values, const Blake3::Cut& cut, Blake3& message) {
+  visit_type<is_quantized>(values.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, values, cut, message); });
 }
 
 }  // namespace gguf64::cuda

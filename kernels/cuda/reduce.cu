@@ -12,7 +12,7 @@ constexpr u32 kRun = 16;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 template <Type T>
-constexpr u32 kTileValues = kBlockValues<T> == 1 ? 8192 : 32768;
+constexpr u32 kTileValues = is_quantized(T) ? 32768 : 8192;
 
 GGUF64_FN Tally joined(Tally a, Tally b) { return {a.count + b.count, a.first < b.first ? a.first : b.first}; }
 

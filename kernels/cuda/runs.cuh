@@ -131,6 +131,12 @@ struct Floats {
   std::array<float, Count> value;
   bool tame;  ///< All are finite as the type that they were read for.
   bool nan_scale;
+
+  GGUF64_FN void multiply(float factor) {
+    if (factor == 1) return;
+    GGUF64_UNROLL
+    for (float& each : value) each *= factor;
+  }
 };
 
 /// The `Count` values of a tile from `first` on, which are meant to become `To`.
@@ -139,12 +145,12 @@ GGUF64_FN Floats<Count> read_run(const Tile<T, TileValues>& tile, u32 first, flo
   Floats<Count> run{};
   if constexpr (kBlockValues<T> == 1) {
     const auto stored = Packet<FloatBits<T>, Count>::load(&tile.bytes[first * kBlockBytes<T>]);
+    GGUF64_UNROLL
+    for (u32 i = 0; i < Count; ++i) run.value[i] = widen<T>(stored.items[i]);
+    run.multiply(factor);
     u32 largest = 0;
     GGUF64_UNROLL
-    for (u32 i = 0; i < Count; ++i) {
-      run.value[i] = widen<T>(stored.items[i]);
-      largest = max(largest, magnitude_bits(run.value[i]));
-    }
+    for (const float value : run.value) largest = max(largest, magnitude_bits(value));
     run.tame = largest < kOverflowBits<To>;
   } else {
     const Block<kBlockBytes<T>, Count> block{tile.bytes.data(), first / kBlockValues<T> * kBlockBytes<T>};
@@ -155,9 +161,9 @@ GGUF64_FN Floats<Count> read_run(const Tile<T, TileValues>& tile, u32 first, flo
       // A byte placed in the mantissa of 2^23 converts faster than an integer does.
       const u32 placed = __byte_perm(unsigned_codes.word[i / 4], 0x4B000000, 0x7440 + i % 4);
       run.value[i] = __fmaf_rn(__uint_as_float(placed) - (8388608.0F + 128), decoded.scale, decoded.offset);
-      if (T == Type::NVFP4) run.value[i] *= factor;
     }
-    run.tame = is_tame<To>(decoded, T == Type::NVFP4 ? factor : 1);
+    run.multiply(factor);
+    run.tame = is_tame<To>(decoded, factor);
     run.nan_scale = decoded.nan_scale;
   }
   return run;

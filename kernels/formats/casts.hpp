@@ -6,6 +6,7 @@
 
 #ifdef __CUDACC__
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #endif
 
 #include "kernels/base/portable.hpp"
@@ -23,21 +24,35 @@ inline constexpr u32 kOverflowBits = T == Type::F16 ? 0x477FF000 : (T == Type::B
 
 /// The unsigned integer as wide as a value of the float type `T`.
 template <Type T>
-using FloatBits = std::conditional_t<T == Type::F32, u32, u16>;
+using FloatBits = std::conditional_t<T == Type::F32, u32, std::conditional_t<T == Type::F8_E4M3, u8, u16>>;
 
 GGUF64_FN u32 magnitude_bits(float value) { return std::bit_cast<u32>(value) & kMagnitudeBits; }
 
 #ifdef __CUDACC__
 GGUF64_FN float half_to_float(u32 bits) { return __half2float(__ushort_as_half(static_cast<u16>(bits))); }
 GGUF64_FN u16 float_to_half(float value) { return __half_as_ushort(__float2half_rn(value)); }
+GGUF64_FN float e4m3_to_float(u32 bits) {
+  return __half2float(__nv_cvt_fp8_to_halfraw(static_cast<u8>(bits), __NV_E4M3));
+}
 #else
 GGUF64_FN float half_to_float(u32 bits) { return static_cast<float>(std::bit_cast<_Float16>(static_cast<u16>(bits))); }
 GGUF64_FN u16 float_to_half(float value) { return std::bit_cast<u16>(static_cast<_Float16>(value)); }
+
+/// An E4M3's fields, moved to their places in a half, give its value divided by this.
+inline constexpr float kE4m3PerHalf = 256;
+
+/// | sign:1 | exponent:4 | mantissa:3 |    There is no infinity, and all ones after the sign is NaN.
+GGUF64_FN float e4m3_to_float(u32 bits) {
+  const u32 magnitude = bits & 0x7F;
+  if (magnitude == 0x7F) return std::bit_cast<float>(kQuietNanBits);
+  return half_to_float((bits & 0x80) << 8 | magnitude << 7) * kE4m3PerHalf;
+}
 #endif
 
 template <Type T>
 GGUF64_FN float widen(u32 bits) {
   if constexpr (T == Type::F16) return half_to_float(bits);
+  if constexpr (T == Type::F8_E4M3) return e4m3_to_float(bits);
   return std::bit_cast<float>(T == Type::BF16 ? bits << 16 : bits);
 }
 

@@ -16,6 +16,7 @@ namespace gguf64 {
   ROW(F32,      0,   1,   4) \
   ROW(F16,      1,   1,   2) \
   ROW(BF16,    30,   1,   2) \
+  ROW(F8_E4M3, 43,   1,   1) \
   ROW(F64,     28,   1,   8) \
   ROW(I8,      24,   1,   1) \
   ROW(I16,     25,   1,   2) \
@@ -93,10 +94,14 @@ constexpr const TypeInfo& info(Type type) { return kTypes[kRowOfType[static_cast
 
 constexpr std::string_view name_of(Type type) { return info(type).name; }
 constexpr bool is_block(Type type) { return info(type).block_values > 1; }
+
+/// Whether values can be rounded to this type. F8_E4M3 is only read, like most block types.
 constexpr bool is_float(Type type) { return type == Type::F32 || type == Type::F16 || type == Type::BF16; }
+constexpr bool is_quantized(Type type) { return is_block(type) || type == Type::F8_E4M3; }
 
 /// Whether the type's values are float32. The others, F64 and the integers, keep their own precision.
-constexpr bool has_f32_values(Type type) { return is_block(type) || is_float(type); }
+constexpr bool has_f32_values(Type type) { return is_quantized(type) || is_float(type); }
+constexpr bool is_integer(Type type) { return !has_f32_values(type) && type != Type::F64; }
 
 /// The plain type that holds this type's values exactly.
 constexpr Type value_type(Type type) { return has_f32_values(type) ? Type::F32 : type; }

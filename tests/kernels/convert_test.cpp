@@ -125,14 +125,13 @@ TEST_P(Convert, RefusesWhatDoesNotFit) {
   EXPECT_NO_THROW(converted(among_ones(INFINITY, F32), F16));
 }
 
-TEST_P(Convert, MultipliesByTheCompanionScale) {
-  const Sample& sample = sample_of(NVFP4);
-  Values values = upload(sample.stored);
-  values.factor = 0.3F;
-  std::vector<float> expected = sample.decoded.as<float>();
-  for (float& value : expected) value *= values.factor;
-  EXPECT_TRUE(same(written(F32, values.count, [&](void* out) { backend().convert(values, F32, out); }),
-                   Array::of(F32, expected)));
+TEST_P(Convert, GivesF8E4m3sNansOneForm) {
+  Array stored = sample_of(F8_E4M3).stored;
+  std::vector<Exact> expected = exact_values(sample_of(F8_E4M3).decoded);
+  stored.bytes[70] = 0x7F;
+  stored.bytes[3001] = 0xFF;
+  expected[70] = expected[3001] = NAN;
+  for (const Type to : {F32, F16, BF16}) EXPECT_TRUE(same(converted(stored, to), rounded(expected, to)));
 }
 
 TEST_P(Convert, EncodesAsGgmlDoes) {

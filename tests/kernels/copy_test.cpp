@@ -33,14 +33,14 @@ std::pair<Layout, u64> pick_layout() {
 TEST_P(Copy, MatchesThePlainReference) {
   for_all([&] {
     const auto [layout, count] = pick_layout();
-    const Type type = pick_from<Type>({F32, F16, BF16, F64, I8, I16, pick_from(types_where(is_block))});
-    const Type to = pick_from<Type>({is_block(type) ? F32 : type, F32, BF16, has_f32_values(type) ? F16 : type});
+    const Type type = pick_from<Type>({F32, F16, BF16, F64, I8, I16, pick_from(types_where(is_quantized))});
+    const Type to = pick_from<Type>({is_quantized(type) ? F32 : type, F32, BF16, has_f32_values(type) ? F16 : type});
     // A prime period, so that a wrong stride cannot land on an equal value.
     const u64 period = is_block(type) ? 7 * info(type).block_values : 2039;
     const u64 padded = round_up(count, info(type).block_values);
     const Array stored = sample_of(type).stored.cycled(period).cycled(padded);
     const Array picked =
-        gathered(is_block(type) ? sample_of(type).decoded.cycled(period).cycled(padded) : stored, layout);
+        gathered(is_quantized(type) ? sample_of(type).decoded.cycled(period).cycled(padded) : stored, layout);
 
     const Values values = upload(stored, pick(0, 1) * info(type).block_bytes);
     const Array actual = written(

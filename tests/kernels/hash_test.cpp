@@ -46,8 +46,13 @@ TEST_P(Hash, TakesPiecesInAnyOrder) {
 TEST_P(Hash, HashesValuesAsIfTheyWereWritten) {
   constexpr u64 kCount = 131 * 1024 + 256;
   for (const Type type : types_where(has_f32_values)) {
-    for (const Array& pattern :
-         {sample_of(type).stored, type == Type::F32 ? sample_of(type).stored : vector_tensor("edges", name_of(type))}) {
+    Array edges = sample_of(type).stored;
+    if (type == Type::F8_E4M3) {
+      edges.bytes[300] = 0xFF;
+    } else if (type != Type::F32) {
+      edges = vector_tensor("edges", name_of(type));
+    }
+    for (const Array& pattern : {sample_of(type).stored, edges}) {
       const Array stored = pattern.cycled(kCount);
       EXPECT_EQ(backend().digest(upload(stored), Type::F32), Blake3::of(converted(stored, Type::F32).bytes))
           << name_of(type);

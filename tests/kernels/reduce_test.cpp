@@ -98,6 +98,15 @@ TEST_P(Reduce, LocatesNonFinitePlainValues) {
   }
 }
 
+TEST_P(Reduce, LocatesF8E4m3sNans) {
+  Array stored = sample_of(F8_E4M3).stored.cycled(70002);
+  stored.bytes[4097] = 0xFF;
+  stored.bytes.back() = 0x7F;
+  const Tally tally = backend().find_non_finite(upload(stored));
+  EXPECT_EQ(tally.count, 2);
+  EXPECT_EQ(tally.first, 4097);
+}
+
 TEST_P(Reduce, ComparesAcrossTypes) {
   constexpr u64 kCount = 70144;
   const std::vector<Exact> a = exact_values(sample_of(Q4_K).decoded.cycled(kCount));

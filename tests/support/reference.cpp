@@ -53,6 +53,22 @@ std::optional<FloatFormat> format_of(Type type) {
   }
 }
 
+/// Every finite F8_E4M3, and its value by OCP's definition.
+Sample e4m3_sample() {
+  Array stored{Type::F8_E4M3, {}};
+  std::vector<Exact> values;
+  for (u32 byte = 0; byte < 256; ++byte) {
+    if (byte % 128 == 127) continue;
+    const int exponent = narrow<int>(byte / 8 % 16);
+    const Exact mantissa = byte % 8;
+    const Exact magnitude = exponent == 0 ? std::ldexp(mantissa, -9) : std::ldexp(8 + mantissa, exponent - 10);
+    stored.bytes.push_back(narrow<u8>(byte));
+    values.push_back(byte < 128 ? magnitude : -magnitude);
+  }
+  constexpr u64 kCount = 4096;
+  return {stored.cycled(kCount), rounded(values, Type::F32).cycled(kCount)};
+}
+
 }  // namespace
 
 std::vector<Exact> exact_values(const Array& array) {
@@ -113,7 +129,7 @@ Array argsorted(const std::vector<Exact>& values, const SortSpec& spec) {
 }
 
 const Sample& sample_of(Type type) {
-  static std::map<Type, Sample> samples;
+  static std::map<Type, Sample> samples{{Type::F8_E4M3, e4m3_sample()}};
   if (!samples.contains(type))
     samples[type] = {vector_tensor("types", name_of(type)), vector_tensor("types-as-f32", name_of(type))};
   return samples[type];

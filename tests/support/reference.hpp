@@ -17,7 +17,7 @@ Array gathered(const Array& source, const Layout& layout);
 
 Array argsorted(const std::vector<Exact>& values, const SortSpec& spec);
 
-/// The type's tensor in types.gguf, and the values that ggml gives for it.
+/// The type's tensor in types.gguf, and the values that ggml gives for it. F8_E4M3's are by its definition.
 struct Sample {
   Array stored;
   Array decoded;
