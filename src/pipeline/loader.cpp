@@ -15,6 +15,9 @@ bool has_crowded_runs(Type type, const Layout& box) {
   return box.axes.size() > 1 && box.axes[1].extent >= 64 && bytes_of(type, box.axes[1].stride) <= 16 * kKiB;
 }
 
+/// The type in which a view's values are picked and permuted.
+Type arranged_type(const View& view) { return is_block(view.type()) || view.factors ? Type::F32 : view.type(); }
+
 Layout run_starts(const Layout& box) { return {box.offset, {box.axes.begin() + 1, box.axes.end()}}; }
 
 /// Whether a box is best read run by run, straight into place. Blocks must be, since they may be wanted as they are.
@@ -37,7 +40,7 @@ Loader::Loader(Backend& backend, u64 window_bytes)
 
 double Loader::bytes_per_value(const View& view) {
   const TypeInfo& type = info(view.type());
-  const double decoded = info(value_type(view.type())).block_bytes;
+  const double decoded = info(arranged_type(view)).block_bytes;
   const bool as_runs = reads_as_runs(view.type(), view.layout.merged());
   return static_cast<double>(type.block_bytes) / type.block_values + (view.factors ? decoded : 0) +
          (as_runs ? 0 : (is_block(view.type()) ? 3 : 2) * decoded);
@@ -51,7 +54,7 @@ Values Loader::load(const View& view, u64 first, u64 count) {
   if (std::ranges::all_of(boxes, [&](const Layout& box) { return reads_as_runs(view.type(), box); })) {
     return load_runs(view, boxes);
   }
-  const Type type = value_type(view.type());
+  const Type type = arranged_type(view);
   u8* const arranged = arranged_.reserve(bytes_of(type, count));
   u8* out = arranged;
   for (const Layout& box : boxes) {
@@ -150,7 +153,7 @@ void Loader::load_box(const View& view, const Layout& box, u64 most_staged, u8* 
     axis.stride = packed;
   }
   ascending = ascending.merged();
-  const Type type = value_type(view.type());
+  const Type type = arranged_type(view);
   if (reads_as_runs(view.type(), ascending)) {
     backend_.copy(load_runs(view, {&ascending, 1}), order, type, out);
     return;
@@ -176,7 +179,7 @@ void Loader::pick(const View& view, const Layout& ascending, u64 most_staged, u8
     within.axes.push_back({axis->extent, runs.count()});
     runs.axes.push_back(*axis);
   }
-  const Type type = value_type(view.type());
+  const Type type = arranged_type(view);
   if (runs.count() <= most_staged) {
     backend_.copy(load_runs(view, {&runs, 1}), within, type, out);
     return;

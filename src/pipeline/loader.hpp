@@ -12,8 +12,8 @@ class Loader {
  public:
   Loader(Backend& backend, u64 window_bytes);
 
-  /// Values [first, first + count) of the view, until the next call: in their stored type where the range is runs of
-  /// whole blocks, and decoded otherwise. Wait for the backend between calls.
+  /// Values [first, first + count) of the view, until the next call: in their stored type unless that would
+  /// break up blocks or mix scales. Wait for the backend between calls.
   Values load(const View& view, u64 first, u64 count);
 
   /// After loading a contiguous range: its stored bytes, on the host.
