@@ -55,8 +55,8 @@ bool gpu_is_faster(const Workload& workload, u64 cpu_workers, u64 cores) {
   const double serial = workload.serial_seconds;
   const double on_cpu = std::max(
       serial, (compute * slowdown() + input / kMappedBytesPerSecond + serial) / static_cast<double>(cpu_workers));
-  const double feeding =
-      (input / kCopyingBytesPerSecond + results / kBusBytesPerSecond + serial) / static_cast<double>(cores);
+  const double feeding = (input / kCopyingBytesPerSecond + results / kBusBytesPerSecond + serial) /
+                         static_cast<double>(std::min(cores, kMostGpuWorkers));
   const double on_gpu = kGpuStartSeconds + static_cast<double>(workload.jobs.size()) * kGpuSecondsPerJob +
                         std::max({serial, feeding, std::max(input, results) / kBusBytesPerSecond});
   return on_gpu < on_cpu;

@@ -9,27 +9,56 @@
 #include <fstream>
 #include <thread>
 
+#include "text/text.hpp"
+
 namespace gguf64 {
 namespace {
 
-/// The least "LIMIT [PERIOD]" in this file of the process's control group and those above it, as LIMIT / PERIOD.
-u64 group_limit(const char* file) {
+namespace fs = std::filesystem;
+
+/// The folders of the process's control group and of those above it: in version 1 for one controller, such as "cpu",
+/// and in version 2 for "".
+std::vector<fs::path> group_folders(std::string_view controller) {
+  std::vector<fs::path> folders;
   std::ifstream groups("/proc/self/cgroup");
-  std::filesystem::path group = "/";
   for (std::string line; std::getline(groups, line);) {
-    if (line.starts_with("0::")) group = line.substr(3);
+    const auto fields = split(line, ':');  // ID:CONTROLLERS:PATH
+    if (fields.size() < 3 || std::ranges::count(split(fields[1], ','), controller) == 0) continue;
+    folders.push_back(fs::path("/sys/fs/cgroup") / controller);
+    const fs::path group = line.substr(fields[0].size() + fields[1].size() + 2);
+    for (const fs::path& name : group.relative_path()) folders.push_back(folders.back() / name);
   }
+  return folders;
+}
+
+/// A word of a file as a number. There is none for "max" or -1, which mean no limit.
+std::optional<u64> number_in(const fs::path& file, u64 position = 0) {
+  std::ifstream stream(file);
+  std::string word;
+  for (u64 i = 0; i <= position; ++i) stream >> word;
+  return parse_unsigned(word);
+}
+
+u64 cores_of_groups() {
   u64 least = kMaxSize;
-  for (;; group = group.parent_path()) {
-    std::ifstream stream("/sys/fs/cgroup" / group.relative_path() / file);
-    u64 limit = 0;
-    u64 period = 1;
-    if (stream >> limit) {
-      stream >> period;
-      least = std::min(least, divide_up(limit, std::max<u64>(period, 1)));
-    }
-    if (!group.has_relative_path()) return least;
+  const auto limit = [&](std::optional<u64> quota, std::optional<u64> period) {
+    if (quota && period && *period > 0) least = std::min(least, divide_up(*quota, *period));
+  };
+  for (const fs::path& folder : group_folders(""))
+    limit(number_in(folder / "cpu.max"), number_in(folder / "cpu.max", 1));
+  for (const fs::path& folder : group_folders("cpu")) {
+    limit(number_in(folder / "cpu.cfs_quota_us"), number_in(folder / "cpu.cfs_period_us"));
   }
+  return least;
+}
+
+u64 memory_of_groups() {
+  u64 least = kMaxSize;
+  for (const auto& [controller, file] : {std::pair("", "memory.max"), std::pair("memory", "memory.limit_in_bytes")}) {
+    for (const fs::path& folder : group_folders(controller))
+      least = std::min(least, number_in(folder / file).value_or(kMaxSize));
+  }
+  return least;
 }
 
 }  // namespace
@@ -38,14 +67,14 @@ u32 usable_cores() {
   cpu_set_t allowed;
   const u64 cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? narrow<u64>(CPU_COUNT(&allowed))
                                                                          : std::thread::hardware_concurrency();
-  return narrow<u32>(std::max<u64>(1, std::min(cores, group_limit("cpu.max"))));
+  return narrow<u32>(std::max<u64>(1, std::min(cores, cores_of_groups())));
 }
 
 u64 usable_memory() {
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
   const u64 physical = narrow<u64>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::min({physical, u64{address_space.rlim_cur}, group_limit("memory.max")});
+  return std::min({physical, u64{address_space.rlim_cur}, memory_of_groups()});
 }
 
 }  // namespace gguf64

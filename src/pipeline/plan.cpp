@@ -20,9 +20,6 @@ constexpr double kGpuChunkBytes = 10 * kMiB;
 
 constexpr u64 kLargestWindow = 8 * kMiB;
 
-/// Reading, transfer and compute overlap between workers, so a GPU needs several, however few the cores.
-constexpr u64 kLeastGpuWorkers = 3;
-
 u64 clamped(double size) { return static_cast<u64>(std::min(size, 0x1p62)); }
 
 u64 least_values(const Job& job) { return std::min(job.granule, job.view->count()); }
@@ -74,7 +71,7 @@ Plan::Plan(const Workload& workload, u64 threads, u64 memory, bool on_gpu) : job
     least_share = std::max(
         least_share, std::min(memory / 2, clamped(static_cast<double>(efficient_values(job)) * job.working_bytes())));
   }
-  const u64 wanted = on_gpu ? std::max(threads, kLeastGpuWorkers) : threads;
+  const u64 wanted = on_gpu ? std::clamp(threads, kLeastGpuWorkers, kMostGpuWorkers) : threads;
   workers_ = std::max<u64>(1, std::min({wanted, memory / least_share, clamped(total) / kLeastPerWorker}));
   const u64 share = memory / workers_;
   // Unmapping interrupts every core, so work that needs little but its window gets a larger one.

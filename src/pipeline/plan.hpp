@@ -52,6 +52,11 @@ struct Chunk {
   u64 sequence = 0;
 };
 
+/// Reading, transfer and compute overlap between workers, so a GPU needs several, however few the cores. Each takes
+/// some of its memory, and more than the most would only queue for the bus.
+inline constexpr u64 kLeastGpuWorkers = 3;
+inline constexpr u64 kMostGpuWorkers = 16;
+
 /// Deals out every job's chunks in order; an empty job has one empty chunk. Not thread-safe.
 class Plan {
  public:

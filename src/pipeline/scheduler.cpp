@@ -35,27 +35,34 @@ Crew cpu_crew(Plan plan) {
   return crew;
 }
 
-Crew gpu_crew(Plan plan, u32 index) {
-  Crew crew{std::move(plan), {}};
-  while (crew.backends.size() < crew.plan.workers()) crew.backends.push_back(Backend::cuda(index));
+u64 gpu_bytes_for(const Plan& plan) {
+  if (plan.largest_bytes() == 0) return 0;
   // The GPU's sorts take more scratch than the CPU's, which the plan counts.
-  const u64 needed = crew.plan.workers() * (crew.plan.largest_bytes() / 2 * 3 + kGpuSpareBytes);
+  return plan.workers() * (plan.largest_bytes() / 2 * 3 + kGpuSpareBytes);
+}
+
+Crew gpu_crew(const Workload& workload, u64 threads, const Execution& execution) {
+  Crew crew{Plan(workload, threads, execution.memory, true), {}};
+  crew.backends.push_back(Backend::cuda(execution.device.index));
   const u64 available = crew.backends[0].free_memory();
-  if (needed > available && crew.plan.largest_bytes() > 0) {
-    throw DeviceError(shortage(crew.plan, needed, available, crew.backends[0].name()));
+  while (gpu_bytes_for(crew.plan) > available && crew.plan.workers() > kLeastGpuWorkers) {
+    crew.plan = Plan(workload, crew.plan.workers() - 1, execution.memory, true);
   }
+  if (gpu_bytes_for(crew.plan) > available) {
+    throw DeviceError(shortage(crew.plan, gpu_bytes_for(crew.plan), available, crew.backends[0].name()));
+  }
+  while (crew.backends.size() < crew.plan.workers()) crew.backends.push_back(Backend::cuda(execution.device.index));
   return crew;
 }
 
 Crew choose_crew(const Workload& workload, const Execution& execution) {
   const u64 threads = execution.threads != 0 ? execution.threads : usable_cores();
-  const auto on_gpu = [&] { return gpu_crew(Plan(workload, threads, execution.memory, true), execution.device.index); };
-  if (execution.device.kind == Device::Kind::kCuda) return on_gpu();
+  if (execution.device.kind == Device::Kind::kCuda) return gpu_crew(workload, threads, execution);
 
   Plan plan(workload, threads, execution.memory, false);
   if (execution.device.kind == Device::Kind::kAuto && gpu_is_faster(workload, plan.workers(), threads)) {
     try {
-      return on_gpu();
+      return gpu_crew(workload, threads, execution);
     } catch (const NoDeviceError&) {  // NOLINT(bugprone-empty-catch): most machines have none.
     } catch (const DeviceError& error) {
       execution.observer->warn(fmt::format("using the CPU, because the GPU is unusable: {}", error.what()));
