@@ -18,6 +18,22 @@ struct sigaction earlier_bus_action{};
 /// Windows start on a boundary of the page cache's largest pages, which can then be mapped whole.
 constexpr u64 kWindowAlignment = 2 * kMiB;
 
+bool operator==(const timespec& a, const timespec& b) { return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec; }
+
+/// Does what the earlier action would have, and leaves ours in place unless that ends the process.
+void pass_on_bus_error(int signal, siginfo_t* details, void* context) {
+  const bool was_sent = details->si_code <= 0;
+  if (earlier_bus_action.sa_handler == SIG_IGN && was_sent) return;
+  if (earlier_bus_action.sa_handler == SIG_DFL || earlier_bus_action.sa_handler == SIG_IGN) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  } else if ((earlier_bus_action.sa_flags & SA_SIGINFO) != 0) {
+    earlier_bus_action.sa_sigaction(signal, details, context);
+  } else {
+    earlier_bus_action.sa_handler(signal);
+  }
+}
+
 }  // namespace
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
@@ -41,10 +57,9 @@ void InputFile::require_unchanged() const {
 }
 
 void InputFile::require_same(const struct stat& now) const {
-  if (FileIdentity::of(now) == FileIdentity::of(status_) && now.st_size == status_.st_size &&
-      now.st_mtim.tv_sec == status_.st_mtim.tv_sec && now.st_mtim.tv_nsec == status_.st_mtim.tv_nsec) {
-    return;
-  }
+  // A writer can put the modification time back, as rsync does, but not the change time.
+  const bool same_times = now.st_mtim == status_.st_mtim && now.st_ctim == status_.st_ctim;
+  if (FileIdentity::of(now) == FileIdentity::of(status_) && now.st_size == status_.st_size && same_times) return;
   throw Error(path_ + (now.st_size < status_.st_size ? ": shrank" : ": changed") +
               " while it was being read; run again once nothing writes to it");
 }
@@ -59,7 +74,7 @@ Reader::~Reader() {
   *link = next_on_thread_;
 }
 
-void Reader::on_bus_error(int signal, siginfo_t* details, void* /*context*/) {
+void Reader::on_bus_error(int signal, siginfo_t* details, void* context) {
   const auto* address = static_cast<const u8*>(details->si_addr);
   for (Reader* reader = readers_on_thread; reader != nullptr; reader = reader->next_on_thread_) {
     const std::span<u8> window = reader->window_;
@@ -68,7 +83,7 @@ void Reader::on_bus_error(int signal, siginfo_t* details, void* /*context*/) {
     if (mmap(window.data(), window.size(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
       return;
   }
-  sigaction(signal, &earlier_bus_action, nullptr);  // Not ours: the access runs again and meets that action.
+  pass_on_bus_error(signal, details, context);
 }
 
 void Reader::require_intact() const {
@@ -116,7 +131,8 @@ std::span<const u8> Reader::map(const InputFile& file, u64 offset, u64 size) {
     unmap();
     window_offset_ = round_down(offset, kWindowAlignment);
     const u64 length = std::min(offset + std::max(size, window_bytes_), file.size()) - window_offset_;
-    void* start = mmap(nullptr, length, PROT_READ, MAP_SHARED, descriptor_.get(), narrow<off_t>(window_offset_));
+    // FUSE with direct I/O refuses a shared mapping, and nothing writes to this one.
+    void* start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, descriptor_.get(), narrow<off_t>(window_offset_));
     if (start == MAP_FAILED) throw_system_error(file.path(), "map");
     window_ = {static_cast<u8*>(start), length};
   }
