@@ -7,8 +7,8 @@ BUILD := $(if $(filter default,$(PRESET)),build,build-$(PRESET))
 VENV := build/venv
 NEED := packaging/install-packages
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libspdlog-dev libssl-dev \
-	libxxhash-dev nlohmann-json3-dev
-TEST_PACKAGES := b3sum libgtest-dev librapidcheck-dev parallel python3-numpy python3-pytest
+	libutf8proc-dev libxxhash-dev nlohmann-json3-dev
+TEST_PACKAGES := b3sum bindfs libgtest-dev librapidcheck-dev parallel python3-numpy python3-pytest
 CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 SOURCES = $(shell git ls-files '*.cpp' '*.hpp' '*.inl' '*.cu' '*.cuh')
 

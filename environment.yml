@@ -12,6 +12,7 @@ dependencies:
   - cli11
   - fmt
   - libhwy
+  - libutf8proc
   - nlohmann_json
   - openssl
   - spdlog >=1.12  # Older builds bundle their own fmt.

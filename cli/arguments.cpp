@@ -143,10 +143,36 @@ Exit status:
            [this, choices](Text text) { recipe_.type = parse_dtype(text, choices); });
   }
 
+  void add_no_spare(CLI::App& command) {
+    command.add_flag_callback(
+        "--no-spare", [this] { destination_.spare = false; },
+        "For GGUF: convert even the tensors that\nllama.cpp needs in another type");
+  }
+
+  [[nodiscard]] bool is_given(Text name) const {
+    const CLI::Option* known = app_.get_subcommands().front()->get_option_no_throw(name);
+    return known != nullptr && known->count() > 0;
+  }
+
+  /// For options whose promise holds anyway, so that the result is still what was asked for.
+  void warn_if_given(std::initializer_list<std::string> names, Text when) {
+    for (Text name : names) {
+      if (is_given(name)) result_.warnings.push_back(name + " has no effect " + when);
+    }
+  }
+
   ExportCommand finish_export() {
-    if (only_checksum_) return {recipe_, std::nullopt};
+    if (only_checksum_) {
+      warn_if_given({"--force", "--sync", "--no-spare"}, "with --checksum");
+      return {recipe_, std::nullopt};
+    }
     if (destination_.path.empty()) throw UsageError("name an output with -o PATH, or use --checksum");
     destination_.format = parse_format(format_, destination_.path);
+    for (const std::string name : {"--shard-size", "--no-tokenizer"}) {
+      if (is_given(name) && destination_.format != Format::kHf) throw UsageError(name + " is only for --format hf");
+    }
+    if (destination_.format != Format::kGguf) warn_if_given({"--no-spare"}, "on any format but GGUF");
+    if (destination_.format == Format::kGguf && !recipe_.type) warn_if_given({"--no-spare"}, "without --dtype");
     return {recipe_, destination_};
   }
 
@@ -154,7 +180,10 @@ Exit status:
     CLI::App& command = add_command("info", "Show the header, the metadata and the tensors", R"(
   gguf64 info model.gguf
   gguf64 info model.gguf --key tokenizer.chat_template > template.jinja)",
-                                    [this] { return info_; });
+                                    [this] {
+                                      if (info_.key) warn_if_given({"--tensor", "--exclude", "--part"}, "with --key");
+                                      return info_;
+                                    });
     option(command, "--key", "KEY", "Print only this key's value", [this](Text key) { info_.key = key; });
     add_json(command);
     add_model(command);
@@ -181,6 +210,7 @@ Exit status:
             "--no-tokenizer", [this] { destination_.hf.tokenizer = false; }, "For hf: leave out the tokenizer")
         ->needs(format)
         ->option_text(" ");
+    add_no_spare(command);
   }
 
   void add_copy() {
@@ -197,6 +227,7 @@ Exit status:
     option(command, "--permute", "P", "After --slice: output axis i is input axis P[i]",
            [this](Text text) { recipe_.permutation = parse_permutation(text); });
     add_output(command, "safetensors, npy, gguf, raw or text");
+    add_no_spare(command);
   }
 
   void add_argsort() {
@@ -230,6 +261,7 @@ Exit status:
             throw UsageError(
                 "--algo covers only stored bytes, as llama-gguf-hash does; leave out --values and --metadata");
           }
+          if (checksum_.manifest) warn_if_given({"--algo"}, "with --check: the manifest names its own");
           return checksum_;
         });
     command.add_flag("--values", checksum_.options.values, "Hash the values as F32, not the stored bytes");

@@ -63,6 +63,7 @@ struct Arguments {
   Common common;
   std::variant<HelpCommand, InfoCommand, ExportCommand, ChecksumCommand, ValidateCommand, StatsCommand, DiffCommand>
       command;
+  std::vector<std::string> warnings{};  ///< Of options that have no effect here.
 };
 
 /// Throws UsageError.

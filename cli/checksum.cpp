@@ -97,7 +97,7 @@ Status run(const ChecksumCommand& command, const Common& common, Console& consol
   if (common.json) {
     console.print_line(manifest_json(manifest, model));
   } else {
-    console.print(command.total ? manifest_total(manifest) + '\n' : manifest_text(manifest));
+    console.print_lines(command.total ? manifest_total(manifest) + '\n' : manifest_text(manifest));
   }
   return Status::kDone;
 }

@@ -1,6 +1,7 @@
 #include "cli/console.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -15,6 +16,7 @@ namespace {
 constexpr double kSecondsBeforeBar = 0.3;
 constexpr double kSecondsPerFrame = 0.1;
 constexpr u64 kWidestBar = 40;
+constexpr u64 kMostUnprinted = 256 * kKiB;
 
 std::string rate_text(u64 bytes, double seconds) {
   return fmt::format("{:.2f} GB/s", static_cast<double>(bytes) / seconds / 1e9);
@@ -48,14 +50,35 @@ void Console::set_verbosity(Verbosity verbosity) {
 }
 
 void Console::print(std::string_view text) {
+  const std::string earlier = std::exchange(unprinted_, {});
   if (status_ != Status::kDone) return;
   try {
-    OutputFile("-", {}).write(0, text);
+    OutputFile out("-", {});
+    out.write(0, earlier);
+    out.write(0, text);
   } catch (const ClosedPipeError&) {
     status_ = Status::kNoVerdict;  // A reader such as head has all that it wants.
   } catch (const Error& failure) {
     status_ = Status::kNoVerdict;
     error(failure.what());
+  }
+}
+
+void Console::print_lines(std::string_view text) {
+  if (!out_.is_interactive()) {
+    print(text);
+    return;
+  }
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) lines.push_back(printable(line));
+  print(fmt::to_string(fmt::join(lines, "\n")));
+}
+
+void Console::print_piece(std::string_view text) {
+  if (unprinted_.size() + text.size() < kMostUnprinted) {
+    unprinted_ += text;
+  } else {
+    print(text);
   }
 }
 

@@ -27,6 +27,10 @@ class Console final : public Observer {
 
   /// A failure to write does not hide a command's own verdict: it shows in status().
   void print(std::string_view text);
+  /// For lines that hold a file's own text: exact in a file or a pipe, and made printable on a terminal.
+  void print_lines(std::string_view text);
+  /// For a long result that comes in small pieces: it may wait for the next print().
+  void print_piece(std::string_view text);
   void print_line(const std::string& text) { print(text + '\n'); }
   [[nodiscard]] Status status() const { return status_; }
 
@@ -48,6 +52,7 @@ class Console final : public Observer {
   Terminal err_{STDERR_FILENO};
   std::shared_ptr<spdlog::logger> log_;
   Status status_ = Status::kDone;
+  std::string unprinted_;
 
   Clock::time_point start_;
   u64 total_bytes_ = 0;

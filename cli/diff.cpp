@@ -23,11 +23,17 @@ std::string status_of(const TensorDiff& pair) {
 
 Shape first_difference(const TensorDiff& pair) { return pair.a->coordinates_of(pair.difference.unequal.first); }
 
-std::string key_json(const KeyDiff& key) {
-  const auto side = [](const std::optional<Value>& value) {
-    return value ? value_json(*value) : std::string(json::kNull);
-  };
-  return json::Object().add("key", json::string(key.key)).add("a", side(key.a)).add("b", side(key.b)).text();
+void print_key_json(const KeyDiff& key, Console& console) {
+  console.print_piece(R"({"key":)" + json::string(key.key));
+  for (const auto& [side, value] : {std::pair("a", key.a), std::pair("b", key.b)}) {
+    console.print_piece(fmt::format(R"(,"{}":)", side));
+    if (value) {
+      print_json(*value, console);
+    } else {
+      console.print_piece(json::kNull);
+    }
+  }
+  console.print_piece("}");
 }
 
 std::string pair_json(const TensorDiff& pair) {
@@ -44,12 +50,13 @@ std::string pair_json(const TensorDiff& pair) {
       .text();
 }
 
-std::string json_report(const Diff& diff) {
-  return json::Object()
-      .add("same", json::boolean(diff.same()))
-      .add("metadata", json::array(diff.keys, key_json))
-      .add("tensors", json::array(diff.tensors, pair_json))
-      .text();
+void print_json_report(const Diff& diff, Console& console) {
+  console.print_piece(fmt::format(R"({{"same":{},"metadata":[)", json::boolean(diff.same())));
+  for (std::string_view separator; const KeyDiff& key : diff.keys) {
+    console.print_piece(std::exchange(separator, ","));
+    print_key_json(key, console);
+  }
+  console.print_line(fmt::format(R"(],"tensors":{}}})", json::array(diff.tensors, pair_json)));
 }
 
 Table key_table(const std::vector<KeyDiff>& keys, const Terminal& terminal) {
@@ -131,7 +138,11 @@ Status run(const DiffCommand& command, const Common& common, Console& console) {
   const Model a = open_first(common);
   const Model b = common.open(1);
   const Diff result = diff(a, b, common.selection, command.options, common.execution);
-  console.print_line(common.json ? json_report(result) : text_report(result, console.terminal()));
+  if (common.json) {
+    print_json_report(result, console);
+  } else {
+    console.print_line(text_report(result, console.terminal()));
+  }
   return result.same() ? Status::kDone : Status::kBadData;
 }
 

@@ -8,7 +8,7 @@ Status run(const ExportCommand& command, const Common& common, Console& console)
   if (command.destination) {
     export_tensors(model, common.selection, command.recipe, *command.destination, common.execution);
   } else {
-    console.print(manifest_text(checksum_products(model, common.selection, command.recipe, common.execution)));
+    console.print_lines(manifest_text(checksum_products(model, common.selection, command.recipe, common.execution)));
   }
   return Status::kDone;
 }

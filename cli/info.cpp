@@ -11,21 +11,29 @@ namespace {
 
 constexpr u64 kWarningsShown = 10;
 
-std::string key_report(const Model& model, const std::string& key, const Common& common, const Terminal& terminal) {
+void print_key(const Model& model, const std::string& key, bool as_json, Console& console) {
   const auto value = model.metadata().find(key);
   if (!value) throw UsageError(fmt::format("{}: has no key '{}'; leave out --key to list them", model.path(), key));
-  const auto text = value->as_string();
-  if (common.json || value->is_array()) return value_json(*value) + '\n';
-  if (!text) return value_text(*value, kMaxSize) + '\n';
-  if (!terminal.is_interactive()) return std::string(*text);
-  std::string lines;
-  for (const std::string_view line : split(*text, '\n')) lines += printable(line) + '\n';
-  return lines;
+  if (as_json || value->is_array()) {
+    print_json(*value, console);
+    console.print("\n");
+  } else if (const auto text = value->as_string()) {
+    console.print_lines(*text);
+    if (console.terminal().is_interactive()) console.print("\n");
+  } else {
+    console.print_line(value_text(*value, kMaxSize));
+  }
 }
 
-std::string json_report(const Model& model, const Tensors& tensors) {
-  json::Object metadata;
-  for (const Metadata::Entry& entry : model.metadata().entries()) metadata.add(entry.key, value_json(entry.value()));
+void print_json_report(const Model& model, const Tensors& tensors, Console& console) {
+  const auto path_of = [](const InputFile& file) { return json::string(file.path()); };
+  console.print_piece(fmt::format(R"({{"version":{},"byte_order":"{}","alignment":{},"files":{},"metadata":{{)",
+                                  model.version(), model.big_endian() ? "big" : "little", model.alignment(),
+                                  json::array(model.files(), path_of)));
+  for (std::string_view separator; const Metadata::Entry& entry : model.metadata().entries()) {
+    console.print_piece(fmt::format("{}{}:", std::exchange(separator, ","), json::string(entry.key)));
+    print_json(entry.value(), console);
+  }
   const auto listed = [](const Tensor* tensor) {
     return tensor_json(*tensor)
         .add("bytes", tensor->bytes ? json::integer(*tensor->bytes) : json::kNull)
@@ -33,15 +41,7 @@ std::string json_report(const Model& model, const Tensors& tensors) {
         .add("offset", json::integer(tensor->offset))
         .text();
   };
-  return json::Object()
-             .add("version", json::integer(model.version()))
-             .add("byte_order", json::string(model.big_endian() ? "big" : "little"))
-             .add("alignment", json::integer(model.alignment()))
-             .add("files", json::array(model.files(), [](const InputFile& file) { return json::string(file.path()); }))
-             .add("metadata", metadata.text())
-             .add("tensors", json::array(tensors, listed))
-             .text() +
-         '\n';
+  console.print_line(fmt::format(R"(}},"tensors":{}}})", json::array(tensors, listed)));
 }
 
 Table metadata_table(const Metadata& metadata, const Terminal& terminal) {
@@ -49,7 +49,7 @@ Table metadata_table(const Metadata& metadata, const Terminal& terminal) {
   u64 key_width = 0;
   u64 type_width = 0;
   for (const Metadata::Entry& entry : metadata.entries()) {
-    key_width = std::max(key_width, entry.key.size() + 2);
+    key_width = std::max(key_width, width_of(printable(entry.key)) + 2);
     type_width = std::max(type_width, type_text(entry.value()).size() + 2);
   }
   const u64 room = std::max(terminal.columns(), key_width + type_width + kLeastForValues) - key_width - type_width;
@@ -123,10 +123,11 @@ void warn_of_findings(const std::vector<Finding>& findings, Console& console) {
 Status run(const InfoCommand& command, const Common& common, Console& console) {
   const Model model = common.open();
   if (command.key) {
-    console.print(key_report(model, *command.key, common, console.terminal()));
+    print_key(model, *command.key, common.json, console);
+  } else if (common.json) {
+    print_json_report(model, select(model, common.selection, console), console);
   } else {
-    const Tensors tensors = select(model, common.selection);
-    console.print(common.json ? json_report(model, tensors) : text_report(model, tensors, console.terminal()));
+    console.print(text_report(model, select(model, common.selection, console), console.terminal()));
   }
   warn_of_findings(model.findings(), console);
   return Status::kDone;

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <cstdlib>
 #include <new>
 
@@ -9,6 +11,14 @@
 namespace gguf64::cli {
 namespace {
 
+/// A standard stream that is closed would give its number to the next file opened, and the log or the results would go
+/// there. Its stand-in is open the wrong way, so using it still fails.
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 Status run(const HelpCommand& help, const Common& /*common*/, Console& console) {
   console.print(help.text);
   return Status::kDone;
@@ -18,6 +28,7 @@ Status dispatch(int count, const char* const* words, Console& console) {
   Arguments arguments = parse_arguments(count, words);
   arguments.common.execution.observer = &console;
   console.set_verbosity(arguments.common.verbosity);
+  for (const std::string& warning : arguments.warnings) console.warn(warning);
   if (const std::string name(environment("GGUF64_SIMD")); !name.empty()) use_instruction_set(name);
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);  // CUDA starts sooner, and the bus is the limit either way.
   handle_signals();
@@ -33,6 +44,7 @@ Status dispatch_or_report(int count, const char* const* words, Console& console)
   } catch (const UsageError& error) {
     console.error(error.what());
     return Status::kBadUsage;
+  } catch (const ClosedPipeError&) {  // NOLINT(bugprone-empty-catch): a reader such as head has all that it wants.
   } catch (const DeviceError& error) {
     console.error(error.what() + std::string("; --device cpu needs no GPU"));
   } catch (const std::bad_alloc&) {
@@ -47,6 +59,7 @@ Status dispatch_or_report(int count, const char* const* words, Console& console)
 }  // namespace gguf64::cli
 
 int main(int count, char** words) {
+  gguf64::cli::occupy_standard_streams();
   gguf64::cli::Console console;
   const gguf64::cli::Status verdict = gguf64::cli::dispatch_or_report(count, words, console);
   return static_cast<int>(graver(verdict, console.status()));

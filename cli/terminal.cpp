@@ -4,16 +4,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "cli/environment.hpp"
 
 namespace gguf64::cli {
 namespace {
 
 constexpr u64 kColumnsOfAFile = 120;
-
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 
 fmt::text_style look_of(Style style) {
   switch (style) {
@@ -44,16 +40,6 @@ u64 Terminal::columns() const {
 
 std::string Terminal::styled(std::string_view text, Style style) const {
   return coloured_ ? fmt::format(look_of(style), "{}", text) : std::string(text);
-}
-
-u64 width_of(std::string_view text) { return narrow<u64>(std::ranges::count_if(text, starts_character)); }
-
-std::string shortened(std::string_view text, u64 width) {
-  if (width_of(text) <= width) return std::string(text);
-  u64 characters = 0;
-  const auto* end =
-      std::ranges::find_if(text, [&](char byte) { return starts_character(byte) && ++characters >= width; });
-  return std::string(text.begin(), end) + "…";
 }
 
 }  // namespace gguf64::cli

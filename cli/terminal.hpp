@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/base/integers.hpp"
+#include "text/unicode.hpp"
 
 namespace gguf64::cli {
 
@@ -26,11 +26,5 @@ class Terminal {
   bool capable_;
   bool coloured_;
 };
-
-/// The columns that UTF-8 text takes, at one for each character.
-u64 width_of(std::string_view text);
-
-/// The text, cut to `width` columns with an ellipsis if it is wider.
-std::string shortened(std::string_view text, u64 width);
 
 }  // namespace gguf64::cli

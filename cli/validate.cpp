@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <map>
+#include <set>
 
 #include "cli/commands.hpp"
+#include "gguf/shards.hpp"
 #include "text/json.hpp"
 
 namespace gguf64::cli {
@@ -65,12 +68,26 @@ std::string text_report(const std::string& path, const Validation& validation, V
                             counted(validation.tensors, "tensor"));
 }
 
+/// The same for every shard of a set; empty for any other file. Links to the files are not followed, since two sets in
+/// a cache can share one.
+std::filesystem::path set_of(const std::string& path) {
+  const auto names = ShardNames::of(path);
+  if (!names) return {};
+  const std::filesystem::path first = std::filesystem::absolute(names->paths.front());
+  std::error_code ignored;
+  return std::filesystem::canonical(first.parent_path(), ignored) / first.filename();
+}
+
 }  // namespace
 
 Status run(const ValidateCommand& command, const Common& common, Console& console) {
   Status status = Status::kDone;
+  std::set<std::filesystem::path> sets_done;
   for (const std::string& path : common.models) {
+    const std::filesystem::path set = set_of(path);
+    if (sets_done.contains(set)) continue;
     const Validation validation = validate(path, common.single_shard, common.selection, common.execution);
+    if (validation.is_set) sets_done.insert(set);
     const Verdict verdict = validation.verdict(command.strict);
     console.print_line(common.json ? json_report(path, validation, verdict)
                                    : text_report(path, validation, verdict, console.terminal()));

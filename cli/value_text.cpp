@@ -2,19 +2,31 @@
 
 #include <fmt/format.h>
 
-#include "cli/terminal.hpp"
-
 namespace gguf64::cli {
 namespace {
 
 constexpr u64 kItemsShown = 8;
 
 std::string item_text(const Value& value, u64 width) {
-  if (const auto text = value.as_string()) return fmt::format("\"{}\"", printable(shortened(*text, width)));
+  if (const auto text = value.as_string()) return fmt::format("\"{}\"", shortened(*text, width));
   if (!value.is_array()) return std::visit([](auto scalar) { return fmt::to_string(scalar); }, value.scalar());
   std::string text;
   for (const Value& item : value.items(kItemsShown)) text += (text.empty() ? "" : ", ") + item_text(item, width);
   return "[" + text + (value.size() > kItemsShown ? ", …]" : "]");
+}
+
+std::string scalar_json(const Value::Scalar& held) {
+  return std::visit(
+      []<class Scalar>(Scalar scalar) {
+        if constexpr (std::same_as<Scalar, std::string_view>) {
+          return json::string(scalar);
+        } else if constexpr (std::floating_point<Scalar>) {
+          return json::number(scalar);
+        } else {
+          return fmt::to_string(scalar);
+        }
+      },
+      held);
 }
 
 }  // namespace
@@ -26,19 +38,18 @@ std::string type_text(const Value& value) {
 
 std::string value_text(const Value& value, u64 width) { return shortened(item_text(value, width), width); }
 
-std::string value_json(const Value& value) {
-  if (value.is_array()) return json::array(value.items(), value_json);
-  return std::visit(
-      []<class Scalar>(Scalar scalar) {
-        if constexpr (std::same_as<Scalar, std::string_view>) {
-          return json::string(scalar);
-        } else if constexpr (std::floating_point<Scalar>) {
-          return json::number(scalar);
-        } else {
-          return fmt::to_string(scalar);
-        }
-      },
-      value.scalar());
+void print_json(const Value& value, Console& console) {
+  if (!value.is_array()) {
+    console.print_piece(scalar_json(value.scalar()));
+    return;
+  }
+  console.print_piece("[");
+  ItemReader items(value);
+  for (std::string_view separator; const auto item = items.next(); separator = ",") {
+    console.print_piece(separator);
+    print_json(*item, console);
+  }
+  console.print_piece("]");
 }
 
 json::Object tensor_json(const Tensor& tensor) {

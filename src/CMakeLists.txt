@@ -6,8 +6,10 @@ add_library(
   export/file_sink.cpp
   export/hf/architectures.cpp
   export/hf/config.cpp
+  export/hf/end_markers.cpp
   export/hf/folder.cpp
   export/hf/merges.cpp
+  export/hf/pre_tokenizers.cpp
   export/hf/rope.cpp
   export/hf/source.cpp
   export/hf/tokenizer.cpp
@@ -17,6 +19,7 @@ add_library(
   export/spared.cpp
   export/text_sink.cpp
   gguf/byte_order.cpp
+  gguf/companions.cpp
   gguf/finding.cpp
   gguf/header.cpp
   gguf/metadata.cpp
@@ -25,8 +28,11 @@ add_library(
   gguf/selection.cpp
   gguf/shards.cpp
   gguf/structure.cpp
+  gguf/surplus.cpp
   gguf/tensor.cpp
   inspect/check.cpp
+  inspect/check_scope.cpp
+  inspect/check_serial.cpp
   inspect/checksum.cpp
   inspect/diff.cpp
   inspect/manifest.cpp
@@ -34,6 +40,7 @@ add_library(
   inspect/stats.cpp
   inspect/validate.cpp
   inspect/zero_runs.cpp
+  io/access.cpp
   io/folder.cpp
   io/input.cpp
   io/output.cpp
@@ -48,7 +55,8 @@ add_library(
   pipeline/view.cpp
   pipeline/worker.cpp
   text/json.cpp
-  text/text.cpp)
+  text/text.cpp
+  text/unicode.cpp)
 add_library(gguf64::core ALIAS gguf64_core)
 set_target_properties(gguf64_core PROPERTIES EXPORT_NAME core)
 
@@ -56,4 +64,5 @@ target_include_directories(gguf64_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_
 target_link_libraries(
   gguf64_core
   PUBLIC gguf64::kernels
-  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto PkgConfig::xxhash Threads::Threads)
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto PkgConfig::utf8proc
+          PkgConfig::xxhash Threads::Threads)

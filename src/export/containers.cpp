@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -35,6 +36,12 @@ std::optional<u32> file_type_of(Type type) {
   return kFileTypes.contains(type) ? std::optional(kFileTypes.at(type)) : std::nullopt;
 }
 
+/// The type that a converted file is labelled with: the one asked for, unless sparing left no tensor that has it.
+Type label_of(std::span<const Product> products, Type asked) {
+  if (products.empty() || std::ranges::count(products, asked, &Product::type) > 0) return asked;
+  return std::ranges::max(products, {}, &Product::count).type;
+}
+
 /// The model's own alignment, if ggml takes it and it does not swell the file.
 bool keeps_alignment(const Model& model) {
   const auto value = model.metadata().find("general.alignment");
@@ -47,8 +54,14 @@ u64 append_keys(std::string& bytes, const Model& model, std::span<const Product>
                 std::optional<Type> converted_to) {
   std::map<std::string, std::optional<u32>, std::less<>> changes;  // Nothing drops the key.
   if (!keeps_alignment(model)) changes["general.alignment"] = std::nullopt;
-  if (converted_to) changes["general.file_type"] = file_type_of(*converted_to);
-  if (converted_to && is_block(*converted_to)) changes["general.quantization_version"] = 2;
+  if (converted_to) {
+    const Type label = label_of(products, *converted_to);
+    changes["general.file_type"] = file_type_of(label);
+    if (is_block(label)) changes["general.quantization_version"] = 2;
+  }
+  const auto is_stale = [&](std::string_view key) {
+    return key.starts_with("split.") || (converted_to && key.starts_with("quantize.imatrix."));
+  };
   for (const Product& product : products) {
     if (product.rearranged) changes[std::string(kTrueShapePrefix) + product.name] = std::nullopt;
   }
@@ -66,7 +79,7 @@ u64 append_keys(std::string& bytes, const Model& model, std::span<const Product>
   for (const Metadata::Entry& entry : model.metadata().entries()) {
     if (const auto change = changes.extract(entry.key)) {
       append_change(entry.key, change.mapped());
-    } else if (!entry.key.starts_with("split.")) {
+    } else if (!is_stale(entry.key)) {
       append(entry.key, entry.type, entry.bytes);
     }
   }
@@ -79,11 +92,12 @@ u64 append_keys(std::string& bytes, const Model& model, std::span<const Product>
 Container raw_container(std::span<const Product> products) { return {"", offsets_of(products, 0, 1)}; }
 
 Container npy_container(const Product& product) {
-  if (product.type == Type::BF16) throw UsageError("npy has no BF16; use --dtype f32 or f16, or write safetensors");
-  const bool floating = is_float(product.type) || product.type == Type::F64;
+  if (product.type == Type::BF16 || product.type == Type::F8_E4M3) {
+    throw UsageError(fmt::format("npy has no {}; use --dtype f32 or f16, or write safetensors", name_of(product.type)));
+  }
   std::string fields = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   floating ? 'f' : 'i', info(product.type).block_bytes, reversed_shape(product, ", "),
-                                   product.shape().size() == 1 ? "," : "");
+                                   is_integer(product.type) ? 'i' : 'f', info(product.type).block_bytes,
+                                   reversed_shape(product, ", "), product.shape().size() == 1 ? "," : "");
   std::string header("\x93NUMPY\x01\x00", 8);
   const u64 before = header.size() + sizeof(u16);
   fields.resize(round_up(before + fields.size() + 1, kArrayAlignment) - before, ' ');

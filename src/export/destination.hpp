@@ -26,6 +26,7 @@ struct Destination {
   bool force = false;  ///< May replace an existing output, once the new one is on disk.
   bool sync = false;   ///< Waits for the disk for a new output too.
   HfOptions hf{};
+  bool spare = true;  ///< A whole GGUF model keeps the types that llama.cpp needs.
 };
 
 }  // namespace gguf64

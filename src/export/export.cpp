@@ -47,10 +47,12 @@ void export_tensors(const Model& model, const Selection& selection, const Recipe
     hf::export_folder(model, *recipe.type, destination, execution);
     return;
   }
+  const Tensors tensors = select_to_write(model, selection, *execution.observer);
   Purpose purpose = Purpose::kArrays;
-  if (format == Format::kGguf) purpose = selection.include.empty() ? Purpose::kModel : Purpose::kGguf;
-  std::vector<Product> products =
-      plan_products(model, select_sound(model, selection), recipe, purpose, *execution.observer);
+  if (format == Format::kGguf) {
+    purpose = destination.spare && !is_narrowed(model, selection) ? Purpose::kModel : Purpose::kGguf;
+  }
+  std::vector<Product> products = plan_products(model, tensors, recipe, purpose, *execution.observer);
   require_fit(products, format);
   if (model.is_rotated() && format != Format::kGguf) {
     execution.observer->warn(model.path() + ": its weights are Hadamard-rotated, and are written as they are");

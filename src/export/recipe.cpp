@@ -1,10 +1,8 @@
 #include "export/recipe.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "export/spared.hpp"
 
@@ -55,47 +53,6 @@ std::vector<Product> plan_copies(const Tensors& tensors, const Recipe& recipe, P
   return products;
 }
 
-bool has_whole_rows(const Product& product, Type type) {
-  const Shape shape = product.view.shape();
-  return (shape.empty() ? 1 : shape[0]) % info(type).block_values == 0;
-}
-
-void report(Observer& observer, const std::vector<std::string_view>& names, std::string_view outcome) {
-  if (names.empty()) return;
-  // Layers repeat, so list each kind of tensor once.
-  std::set<std::string> kinds;
-  for (std::string_view name : names) {
-    const u64 layer_end = name.starts_with("blk.") ? name.find('.', 4) : std::string_view::npos;
-    kinds.insert(layer_end == std::string_view::npos ? std::string(name)
-                                                     : "blk.*" + std::string(name.substr(layer_end)));
-  }
-  constexpr u64 kShown = 12;
-  std::vector<std::string> shown(kinds.begin(), std::next(kinds.begin(), narrow<i64>(std::min(kShown, kinds.size()))));
-  if (kinds.size() > kShown) shown.emplace_back("...");
-  observer.note(fmt::format("spared {}, {}: {}", counted(names.size(), "tensor"), outcome, fmt::join(shown, ", ")));
-}
-
-void spare_for_llama_cpp(const Model& model, std::vector<Product>& products, Observer& observer) {
-  const bool f32_is_deliberate = has_narrow_matrices(model);
-  std::vector<std::string_view> widened;
-  std::vector<std::string_view> untouched;
-  for (Product& product : products) {
-    const Tensor& tensor = *product.view.tensor;
-    const Type wanted = product.type;
-    const bool integers = !has_f32_values(tensor.type()) && tensor.type() != Type::F64;
-    if (integers || (tensor.type() == Type::F64 && wanted == Type::F64)) {
-      product.type = tensor.type();
-    } else if (must_be_f32(tensor) || (tensor.type() == Type::F32 && f32_is_deliberate)) {
-      product.type = Type::F32;
-    } else if (!has_whole_rows(product, wanted)) {
-      product.type = is_block(tensor.type()) ? Type::F32 : tensor.type();
-    }
-    if (product.type != wanted) (product.type == Type::F32 ? widened : untouched).push_back(product.name);
-  }
-  report(observer, widened, "written as F32 for llama.cpp");
-  report(observer, untouched, "left as they were");
-}
-
 }  // namespace
 
 std::vector<Product> plan_products(const Model& model, const Tensors& tensors, const Recipe& recipe, Purpose purpose,
@@ -108,9 +65,11 @@ std::vector<Product> plan_products(const Model& model, const Tensors& tensors, c
     if (recipe.type && (recipe.converts_all || has_f32_values(tensor->type()))) product.type = *recipe.type;
     products.push_back(recipe.sort ? sorted(std::move(product), *recipe.sort) : std::move(product));
   }
-  if (purpose == Purpose::kModel && !recipe.sort) spare_for_llama_cpp(model, products, observer);
+  // llama.cpp runs no model of indices or integers.
+  if (purpose == Purpose::kModel && !recipe.sort && recipe.type != Type::I32)
+    spare_for_llama_cpp(model, products, observer);
   for (const Product& product : products) {
-    if (has_whole_rows(product, product.type)) continue;
+    if (product.has_whole_rows()) continue;
     throw UsageError(fmt::format(
         "{} would have the shape {}, whose rows are not whole {} blocks of {} values; choose another --dtype",
         product.view.tensor->label(), shape_text(product.shape()), name_of(product.type),

@@ -1,14 +1,15 @@
-// Which tensors llama.cpp needs in F32, whatever the rest of a model is.
+// What a converted model needs if llama.cpp is to run it.
 #pragma once
 
+#include <vector>
+
 #include "gguf/model.hpp"
+#include "pipeline/product.hpp"
 
 namespace gguf64 {
 
-/// Vectors, and the matrices that llama-quantize leaves alone.
-bool must_be_f32(const Tensor& tensor);
-
-/// Whether any matrix has fewer than 32 bits a value. If so, the model's converter chose F32 for those that have it.
-bool has_narrow_matrices(const Model& model);
+/// Gives the products that llama.cpp cannot take in their new type one that it can, and leaves out those that it
+/// would refuse. The observer hears which.
+void spare_for_llama_cpp(const Model& model, std::vector<Product>& products, Observer& observer);
 
 }  // namespace gguf64

@@ -11,12 +11,13 @@ namespace {
 /// The longest double, and a separator.
 constexpr u64 kMostCharacters = 25;
 
-/// Halves are written as the float32 that they equal, which reads back exactly as either.
+/// Narrow floats are written as the float32 that they equal, which reads back exactly as either.
 std::to_chars_result write_value(char* to, char* end, Type type, const u8* values, u64 index) {
   switch (type) {
     case Type::F32: return std::to_chars(to, end, load_value<float>(values, index));
     case Type::F16: return std::to_chars(to, end, widen<Type::F16>(load_value<u16>(values, index)));
     case Type::BF16: return std::to_chars(to, end, widen<Type::BF16>(load_value<u16>(values, index)));
+    case Type::F8_E4M3: return std::to_chars(to, end, widen<Type::F8_E4M3>(load_value<u8>(values, index)));
     case Type::F64: return std::to_chars(to, end, load_value<double>(values, index));
     case Type::I64: return std::to_chars(to, end, load_value<i64>(values, index));
     default: return std::to_chars(to, end, static_cast<i32>(load_double(type, values, index)));

@@ -43,6 +43,7 @@ struct Finding {
   std::optional<u64> count{};  ///< Of values; for missing or surplus data, of bytes.
   std::optional<Shape> first{};
   std::optional<u64> offset{};  ///< In the file.
+  bool may_shift_data = false;  ///< Any tensor of the file may be wrong, though each can be read.
 
   /// Throws a Refusal that is a DataError if this is an error, and a plain Error otherwise.
   [[noreturn]] void raise() const;

@@ -37,9 +37,10 @@ class Parser {
   /// Damage comes before limits, and both before any allocation.
   void admit_count(u64 count, u64 least_bytes_each, u64 limit, std::string_view things) const {
     if (count > (source_.size - position_) / least_bytes_each) {
-      fail(codes::kTruncated, fmt::format("the header is cut short or damaged: at byte {} it needs {} {}, and the file "
-                                          "has only {} more bytes; download it again",
-                                          position_, count, things, source_.size - position_));
+      fail(codes::kTruncated,
+           fmt::format("the header is cut short or damaged: at byte {} it needs {} {}, and the file "
+                       "has only {} more bytes; {}",
+                       position_, count, things, source_.size - position_, remedy_for_short_file(source_.path)));
     }
     if (count > limit) fail(codes::kLimit, fmt::format("{} {} are over the limit of {}", count, things, limit));
     if (count * least_bytes_each > kMaxHeaderBytes - position_) {
@@ -93,7 +94,8 @@ class Parser {
   void read_signature() {
     std::string start(std::min<u64>(source_.size, 512), '\0');
     source_.read(0, {offset_by(start.data(), 0), start.size()});
-    if (!start.starts_with("GGUF")) fail(codes::kNotGguf, "not a GGUF file: " + describe_other_format(start));
+    if (!start.starts_with("GGUF"))
+      fail(codes::kNotGguf, "not a GGUF file: " + describe_other_format(source_.path, start));
     position_ = 4;
     const u32 stored = narrow<u32>(number(4));
     header_.big_endian = stored != 0 && stored % (1U << 24) == 0;
@@ -186,5 +188,11 @@ class Parser {
 }  // namespace
 
 Header parse_header(const Source& source) { return Parser(source).parse(); }
+
+Header read_header(const InputFile& file, u64 start) {
+  Reader reader;
+  const auto read = [&](u64 offset, std::span<u8> to) { reader.read(file, start + offset, to); };
+  return parse_header({file.path(), file.size() - start, read});
+}
 
 }  // namespace gguf64

@@ -39,4 +39,7 @@ struct Source {
 /// Throws a Refusal if the header cannot be parsed.
 Header parse_header(const Source& source);
 
+/// The same, of the GGUF that begins at byte `start` of a file. Its offsets count from there.
+Header read_header(const InputFile& file, u64 start = 0);
+
 }  // namespace gguf64

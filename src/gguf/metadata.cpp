@@ -101,11 +101,22 @@ u64 Value::size() const { return is_array() ? field<u64>(bytes_, sizeof(u32)) : 
 
 std::vector<Value> Value::items(u64 most) const {
   std::vector<Value> result;
-  result.reserve(std::min(most, size()));
-  for (u64 at = kArrayHeadBytes; result.size() < std::min(most, size()); at += result.back().bytes_.size()) {
-    result.emplace_back(item_type(), bytes_.substr(at, length_of(item_type(), bytes_.substr(at))));
-  }
+  ItemReader reader(*this);
+  for (auto item = reader.next(); item && result.size() < most; item = reader.next()) result.push_back(*item);
   return result;
+}
+
+ItemReader::ItemReader(const std::optional<Value>& array) {
+  if (!array || !array->is_array()) return;
+  type_ = array->item_type();
+  rest_ = array->bytes().substr(kArrayHeadBytes);
+}
+
+std::optional<Value> ItemReader::next() {
+  if (rest_.empty()) return std::nullopt;
+  const Value item(type_, rest_.substr(0, length_of(type_, rest_)));
+  rest_.remove_prefix(item.bytes().size());
+  return item;
 }
 
 bool Metadata::add(Entry entry) {

@@ -65,6 +65,19 @@ class Value {
   std::string_view bytes_;
 };
 
+/// An array's items, found one after another, since a list of them can be far larger than the array.
+class ItemReader {
+ public:
+  /// Anything but an array has no items.
+  explicit ItemReader(const std::optional<Value>& array);
+
+  std::optional<Value> next();
+
+ private:
+  ValueType type_ = ValueType::kU8;
+  std::string_view rest_;
+};
+
 /// Keys and their values, in file order.
 class Metadata {
  public:

@@ -5,17 +5,13 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "gguf/companions.hpp"
 #include "gguf/shards.hpp"
 #include "gguf/structure.hpp"
 #include "kernels/layout.hpp"
 
 namespace gguf64 {
 namespace {
-
-Header read_header(const InputFile& file) {
-  Reader reader;
-  return parse_header({file.path(), file.size(), [&](u64 offset, std::span<u8> to) { reader.read(file, offset, to); }});
-}
 
 /// A key that does not fit the tensor is stale, and is ignored.
 Shape true_shape_of(const Tensor& tensor, const Metadata& metadata) {
@@ -28,32 +24,37 @@ Shape true_shape_of(const Tensor& tensor, const Metadata& metadata) {
 
 }  // namespace
 
-Model::Model(const std::string& path, bool single_shard) : path_(path), set_paths_{path} {
+Model::Model(const std::string& path, bool single_shard, Companions companions) : path_(path), set_paths_{path} {
   const InputFile given(path);
   Header header = read_header(given);
   const u64 count = header.metadata.find_unsigned("split.count").value_or(0);
   if (count > 1 && !single_shard) {
     add_set(given, std::move(header), count);
   } else {
-    if (const auto names = count > 1 ? ShardNames::of(path) : std::nullopt) set_paths_ = names->paths;
+    lone_shard_ = count > 1;
+    if (const auto names = lone_shard_ ? ShardNames::of(path) : std::nullopt) set_paths_ = names->paths;
     add_file(given, std::move(header));
   }
   index_tensors();
+  for (Tensor& tensor : tensors_) {
+    if (companions == Companions::kOfAnyType || tensor.known_type == Type::NVFP4) link_companion(tensor);
+  }
   if (is_rotated()) {
     findings_.push_back({codes::kRotated, path + ": holds Hadamard-rotated weights (prism.hadamard.*), which only "
                                                  "a runtime that undoes the rotation can use"});
   }
 }
 
-void Model::add_file(const InputFile& file, Header header) {
+Surplus Model::add_file(const InputFile& file, Header header) {
   if (tensors_.size() + header.tensors.size() > kMaxTensors) {
     Finding{codes::kLimit, fmt::format("{}: the shards' tensors are over the limit of {}", file.path(), kMaxTensors)}
         .raise();
   }
-  check_structure(files_.emplace_back(file), header, findings_);
+  const Surplus surplus = check_structure(files_.emplace_back(file), header, findings_);
   std::ranges::move(header.tensors, std::back_inserter(tensors_));
   header.tensors = {};
   if (files_.size() == 1) first_ = std::move(header);
+  return surplus;
 }
 
 void Model::add_gap(Finding finding) {
@@ -68,8 +69,9 @@ void Model::add_shard(const InputFile& file, Header header, u64 number) {
   if (keys.find_unsigned("split.no") != number || keys.find_unsigned("split.count") != set_paths_.size() ||
       !same_total) {
     add_gap({codes::kShardMismatch,
-             fmt::format("{}: its split keys do not make it shard {} of this set of {}; download it again", file.path(),
-                         number + 1, set_paths_.size())});
+             fmt::format(
+                 "{}: its split keys do not make it shard {} of this set of {}; it was renamed, or is from another set",
+                 file.path(), number + 1, set_paths_.size())});
   }
   add_file(file, std::move(header));
 }
@@ -77,11 +79,13 @@ void Model::add_shard(const InputFile& file, Header header, u64 number) {
 void Model::add_set(const InputFile& given, Header header, u64 count) {
   const auto names = ShardNames::of(path_);
   if (!names) {
+    const bool joined = add_file(given, std::move(header)) == Surplus::kAnotherModel;
+    const std::string_view remedy =
+        joined ? "shards are not joined with cat: name the first of the original files, which gguf64 copy can merge"
+               : "restore its name, or use --single-shard";
     add_gap({codes::kMissingShard,
-             fmt::format("{}: is one of {} shards, but is not named like one (PREFIX-00001-of-{:05}.gguf); "
-                         "restore its name, or use --single-shard",
-                         path_, count, count)});
-    add_file(given, std::move(header));
+             fmt::format("{}: is one of {} shards, but is not named like one (PREFIX-00001-of-{:05}.gguf); {}", path_,
+                         count, count, remedy)});
     return;
   }
   set_paths_ = names->paths;
@@ -103,9 +107,9 @@ void Model::add_set(const InputFile& given, Header header, u64 count) {
   }
   const u64 promised = metadata().find_unsigned("split.tensors.count").value_or(tensors_.size());
   if (!gap_ && promised != tensors_.size()) {
-    add_gap(
-        {codes::kShardMismatch, fmt::format("{}: the shards hold {}, but say that they hold {}; download them again",
-                                            path_, counted(tensors_.size(), "tensor"), promised)});
+    add_gap({codes::kShardMismatch, fmt::format("{}: the shards hold {}, but say that they hold {}; they are from "
+                                                "several sets, or their writer is at fault",
+                                                path_, counted(tensors_.size(), "tensor"), promised)});
   }
 }
 
@@ -117,27 +121,25 @@ void Model::index_tensors() {
                 {&tensor, entry->second});
     tensor.true_shape = true_shape_of(tensor, metadata());
   }
-  for (Tensor& tensor : tensors_) {
-    if (tensor.known_type == Type::NVFP4 && tensor.bytes) link_companion(tensor);
-  }
 }
 
 void Model::link_companion(Tensor& tensor) {
-  constexpr std::string_view kWeight = ".weight";
-  if (!tensor.name.ends_with(kWeight)) return;
-  const Tensor* scale = find(tensor.name.substr(0, tensor.name.size() - kWeight.size()) + ".scale");
-  if (scale == nullptr) scale = find(tensor.name + ".scale");
+  const Tensor* scale = find_companion(*this, tensor);
   if (scale == nullptr) return;
-  if (scale->known_type == Type::F32 && (scale->count() == 1 || scale->count() == tensor.shape.back())) {
+  if (fits_as_companion(*scale, tensor)) {
     tensor.companion = scale;
     return;
   }
+  if (!needs_companion(tensor.type())) return;  // It is some other parameter.
   // Ignoring it would give weights that are wrong by its factor.
-  add_fault(findings_,
-            tensor.finding(codes::kMalformed,
-                           fmt::format("has the companion '{}' ({} {}), which is not 1 or {} F32 values", scale->name,
-                                       scale->type_name(), shape_text(scale->shape), tensor.shape.back())),
-            {&tensor});
+  add_fault(
+      findings_,
+      tensor.finding(
+          codes::kMalformed,
+          fmt::format(
+              "has the companion '{}' ({} {}), which is not one F32 value, or one for each index of its last axis",
+              scale->name, scale->type_name(), shape_text(scale->shape))),
+      {&tensor});
 }
 
 const Tensor* Model::find(std::string_view name) const {

@@ -8,18 +8,22 @@
 #include <vector>
 
 #include "gguf/header.hpp"
+#include "gguf/surplus.hpp"
 
 namespace gguf64 {
 
 /// The prefix of the keys that hold ComfyUI's true shapes.
 inline constexpr std::string_view kTrueShapePrefix = "comfy.gguf.orig_shape.";
 
+/// Which weights are joined to their companion scales. Manifests from 0.1.0 were made under the second.
+enum class Companions : u8 { kOfAnyType, kOfNvfp4 };
+
 /// A GGUF file, or a whole set of shards, checked once on opening. Damage that leaves the header readable becomes a
 /// finding, so that the sound tensors can still be used.
 class Model {
  public:
   /// Throws if the header of `path` itself cannot be read. Any shard stands for its set, unless `single_shard`.
-  explicit Model(const std::string& path, bool single_shard = false);
+  explicit Model(const std::string& path, bool single_shard = false, Companions companions = Companions::kOfAnyType);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
@@ -27,6 +31,8 @@ class Model {
   [[nodiscard]] const std::deque<InputFile>& files() const { return files_; }
   /// The paths of all its set's shards, whether they were read or not.
   [[nodiscard]] const std::vector<std::string>& set_paths() const { return set_paths_; }
+  /// Whether it is one shard of several, read alone.
+  [[nodiscard]] bool is_lone_shard() const { return lone_shard_; }
 
   // Of the first file.
   [[nodiscard]] u32 version() const { return first_.version; }
@@ -34,6 +40,9 @@ class Model {
   [[nodiscard]] u64 alignment() const { return first_.alignment; }
   [[nodiscard]] const Metadata& metadata() const { return first_.metadata; }
 
+  [[nodiscard]] std::string_view architecture() const {
+    return metadata().find_string("general.architecture").value_or("");
+  }
   [[nodiscard]] bool is_rotated() const { return metadata().has_prefix("prism.hadamard."); }
 
   [[nodiscard]] const std::vector<Tensor>& tensors() const { return tensors_; }
@@ -48,7 +57,7 @@ class Model {
   [[nodiscard]] const Finding* fault_among(std::span<const Tensor* const> tensors) const;
 
  private:
-  void add_file(const InputFile& file, Header header);
+  Surplus add_file(const InputFile& file, Header header);
   void add_set(const InputFile& given, Header header, u64 count);
   void add_shard(const InputFile& file, Header header, u64 number);
   void add_gap(Finding finding);
@@ -63,6 +72,7 @@ class Model {
   std::unordered_map<std::string_view, Tensor*> by_name_;
   std::vector<Finding> findings_;
   std::optional<u64> gap_;
+  bool lone_shard_ = false;
 };
 
 /// The finding that an exception from reading a model stands for.

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <set>
 
+#include "gguf/companions.hpp"
+
 namespace gguf64 {
 namespace {
 
@@ -61,6 +63,20 @@ Tensors dealt_to(Tensors tensors, const Selection& selection) {
   return share;
 }
 
+Tensors select_readable(const Model& model, const Selection& selection, Observer& observer) {
+  Tensors tensors;
+  if (obstacle_to(model, selection, {}) == nullptr) tensors = select(model, selection, observer);
+  if (const Finding* obstacle = obstacle_to(model, selection, tensors)) obstacle->raise();
+  return tensors;
+}
+
+/// Whether the selection names each tensor that it wants, and all are there with their companions.
+bool is_within_reach(const Model& model, const Selection& selection) {
+  Tensors named;
+  for (const std::string& name : selection.include) named.push_back(model.find(name));
+  return !named.empty() && std::ranges::count(named, nullptr) == 0 && first_likely_scaled(model, named) == nullptr;
+}
+
 }  // namespace
 
 bool NameFilter::Patterns::match(const std::string& name) const {
@@ -68,7 +84,8 @@ bool NameFilter::Patterns::match(const std::string& name) const {
          std::ranges::any_of(globs, [&](const std::string& glob) { return matches(glob, name); });
 }
 
-NameFilter::NameFilter(const Selection& selection, const std::vector<std::string_view>& names, const std::string& path)
+NameFilter::NameFilter(const Selection& selection, const std::vector<std::string_view>& names, const std::string& path,
+                       Observer& observer)
     : includes_all_(selection.include.empty()) {
   if (selection.include.empty() && selection.exclude.empty()) return;
   const std::unordered_set<std::string_view> known(names.begin(), names.end());
@@ -85,10 +102,20 @@ NameFilter::NameFilter(const Selection& selection, const std::vector<std::string
   };
   include_ = resolve(selection.include);
   exclude_ = resolve(selection.exclude);
+  const auto is_idle = [&](const std::string& glob) {
+    return std::ranges::none_of(names, [&](std::string_view name) { return matches(glob, std::string(name)); });
+  };
   for (const std::string& glob : include_.globs) {
-    if (std::ranges::none_of(names, [&](std::string_view name) { return matches(glob, std::string(name)); })) {
+    if (is_idle(glob))
       throw UsageError(fmt::format("{}: no tensor matches '{}'; {}", path, glob, near_names(glob, names)));
-    }
+  }
+  if (!names.empty() && std::ranges::none_of(names, [&](std::string_view name) { return takes(std::string(name)); })) {
+    throw UsageError(fmt::format("{}: excluding '{}' leaves no tensor", path, fmt::join(selection.exclude, "', '")));
+  }
+  for (const std::string& glob : exclude_.globs) {
+    if (!is_idle(glob)) continue;
+    observer.warn(
+        fmt::format("{}: no tensor matches '{}', so it excludes nothing; {}", path, glob, near_names(glob, names)));
   }
 }
 
@@ -117,26 +144,42 @@ Tensors select(const Model& model, const Selection& selection, const NameFilter&
   return tensors;
 }
 
-Tensors select(const Model& model, const Selection& selection) {
-  return select(model, selection, NameFilter(selection, names_in(model), model.path()));
+Tensors select(const Model& model, const Selection& selection, Observer& observer) {
+  return select(model, selection, NameFilter(selection, names_in(model), model.path(), observer));
+}
+
+bool is_narrowed(const Model& model, const Selection& selection) {
+  return !selection.include.empty() && select(model, {selection.include}).size() < model.tensors().size();
 }
 
 const Finding* obstacle_to(const Model& model, const Selection& selection, const Tensors& tensors) {
-  // Tensors named exactly are all there, unless one's companion could be in a shard that is not.
-  const auto is_found = [&](const std::string& name) {
-    const Tensor* tensor = model.find(name);
-    return tensor != nullptr && (tensor->known_type != Type::NVFP4 || tensor->companion != nullptr);
-  };
-  const Finding* gap =
-      !selection.include.empty() && std::ranges::all_of(selection.include, is_found) ? nullptr : model.gap();
+  const Finding* gap = model.gap();
+  if (gap != nullptr && is_within_reach(model, selection)) gap = nullptr;
   const Finding* fault = model.fault_among(tensors);
   return fault != nullptr && (gap == nullptr || fault->code.severity < gap->code.severity) ? fault : gap;
 }
 
-Tensors select_sound(const Model& model, const Selection& selection) {
-  Tensors tensors;
-  if (obstacle_to(model, selection, {}) == nullptr) tensors = select(model, selection);
-  if (const Finding* obstacle = obstacle_to(model, selection, tensors)) obstacle->raise();
+void warn_of_shifted_data(const Model& model, Observer& observer) {
+  for (const Finding& finding : model.findings()) {
+    if (finding.may_shift_data) observer.warn(finding.message);
+  }
+}
+
+Tensors select_sound(const Model& model, const Selection& selection, Observer& observer) {
+  Tensors tensors = select_readable(model, selection, observer);
+  warn_of_shifted_data(model, observer);
+  return tensors;
+}
+
+Tensors select_to_write(const Model& model, const Selection& selection, Observer& observer) {
+  Tensors tensors = select_readable(model, selection, observer);
+  const auto damage = std::ranges::find_if(model.findings(), &Finding::may_shift_data);
+  if (damage != model.findings().end()) {
+    const auto is_a_name = [&](const std::string& pattern) { return model.find(pattern) != nullptr; };
+    if (!is_narrowed(model, selection) && std::ranges::none_of(selection.include, is_a_name)) damage->raise();
+    warn_of_shifted_data(model, observer);
+  }
+  require_companions_in_reach(model, tensors);
   return tensors;
 }
 

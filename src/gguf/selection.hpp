@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gguf/model.hpp"
+#include "io/observer.hpp"
 
 namespace gguf64 {
 
@@ -23,8 +24,10 @@ struct Selection {
 /// A selection's patterns, resolved against the names that exist.
 class NameFilter {
  public:
-  /// Throws UsageError, with near names, if an including pattern matches none of `names`.
-  NameFilter(const Selection& selection, const std::vector<std::string_view>& names, const std::string& path);
+  /// Throws UsageError if an including pattern matches none of `names`, or if none is left. Warns of an excluding
+  /// pattern that matches none.
+  NameFilter(const Selection& selection, const std::vector<std::string_view>& names, const std::string& path,
+             Observer& observer = Observer::none());
 
   [[nodiscard]] bool takes(const std::string& name) const;
 
@@ -43,15 +46,25 @@ class NameFilter {
 
 std::vector<std::string_view> names_in(const Model& model);
 
-/// The selection's part of the tensors that the filter takes, each NVFP4 one with its companion, in table order.
+/// The selection's part of the tensors that the filter takes, each with its companion, in table order.
 Tensors select(const Model& model, const Selection& selection, const NameFilter& filter);
-Tensors select(const Model& model, const Selection& selection);
+Tensors select(const Model& model, const Selection& selection, Observer& observer = Observer::none());
+
+/// Whether the including patterns leave out any tensor, which `*` does not.
+bool is_narrowed(const Model& model, const Selection& selection);
 
 /// The gravest finding that stops the selected tensors from being read, or that may hide some, if there is one.
 const Finding* obstacle_to(const Model& model, const Selection& selection, const Tensors& tensors);
 
-/// select(), for reading: raises the obstacle, if there is one.
-Tensors select_sound(const Model& model, const Selection& selection);
+/// Warns of damage that may have moved any tensor's data.
+void warn_of_shifted_data(const Model& model, Observer& observer);
+
+/// select(), for reading: raises the obstacle, if there is one, and warns of shifted data.
+Tensors select_sound(const Model& model, const Selection& selection, Observer& observer = Observer::none());
+
+/// The same, for writing. A copy would hide that its data was shifted, so that is raised too, unless the selection
+/// asks for particular tensors.
+Tensors select_to_write(const Model& model, const Selection& selection, Observer& observer);
 
 /// Without the companions that are folded into the others' values.
 Tensors without_companions(Tensors tensors);

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
+#include <algorithm>
 
+#include "io/links.hpp"
 #include "text/text.hpp"
 
 namespace gguf64 {
@@ -14,23 +15,41 @@ std::string shard_path(std::string_view prefix, u64 number, u64 count) {
 }
 
 std::optional<ShardNames> by_name(std::string_view path) {
+  const std::optional<ShardName> name = ShardName::parse(path);
+  if (!name) return std::nullopt;
+  ShardNames names{{}, name->number - 1};
+  for (u64 number = 1; number <= name->count; ++number)
+    names.paths.push_back(shard_path(name->prefix, number, name->count));
+  return names;
+}
+
+bool has_siblings(const ShardNames& names) {
+  return std::ranges::any_of(names.paths, [&](const std::string& path) {
+    std::error_code ignored;
+    return path != names.paths[names.own] && std::filesystem::exists(path, ignored);
+  });
+}
+
+}  // namespace
+
+std::optional<ShardName> ShardName::parse(std::string_view path) {
   constexpr std::string_view kSuffix = "-00001-of-00003.gguf";
   if (path.size() < kSuffix.size()) return std::nullopt;
   const std::string_view prefix = path.substr(0, path.size() - kSuffix.size());
   const u64 number = parse_unsigned(path.substr(prefix.size() + 1, 5)).value_or(0);
   const u64 count = parse_unsigned(path.substr(prefix.size() + 10, 5)).value_or(0);
   if (number < 1 || number > count || path != shard_path(prefix, number, count)) return std::nullopt;
-  ShardNames names{{}, number - 1};
-  for (u64 i = 1; i <= count; ++i) names.paths.push_back(shard_path(prefix, i, count));
-  return names;
+  return ShardName{prefix, number, count};
 }
 
-}  // namespace
-
 std::optional<ShardNames> ShardNames::of(const std::string& path) {
-  if (auto names = by_name(path)) return names;
-  std::error_code ignored;
-  return by_name(std::filesystem::canonical(path, ignored).string());
+  std::optional<ShardNames> first;
+  for (const std::filesystem::path& name : chain_of_links(path)) {
+    std::optional<ShardNames> names = by_name(name.string());
+    if (names && has_siblings(*names)) return names;
+    if (!first) first = std::move(names);
+  }
+  return first;
 }
 
 }  // namespace gguf64

@@ -2,18 +2,29 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernels/base/integers.hpp"
 
 namespace gguf64 {
 
-/// The files of a set, by their names: PREFIX-00001-of-00003.gguf and so on.
+/// The parts of PREFIX-00001-of-00003.gguf.
+struct ShardName {
+  std::string_view prefix;
+  u64 number;  ///< From 1.
+  u64 count;
+
+  static std::optional<ShardName> parse(std::string_view path);
+};
+
+/// The files of a set, by their names.
 struct ShardNames {
   std::vector<std::string> paths;
   u64 own = 0;  ///< Which of them was given.
 
-  /// Nothing if neither the path, nor the file that it links to, is named as a shard.
+  /// Follows links one at a time, to the first name of a shard that has others beside it, or else to the first name
+  /// of a shard at all.
   static std::optional<ShardNames> of(const std::string& path);
 };
 

@@ -14,6 +14,8 @@ namespace {
 constexpr u64 kGgmlNameBytes = 64;
 constexpr u64 kGgmlRank = 4;
 
+constexpr std::string_view kBlameWriter = "the file's writer is at fault";
+
 /// A tensor of unknown size takes at least one byte, unless it is empty.
 u64 end_of(const Tensor& tensor) { return tensor.offset + tensor.bytes.value_or(tensor.count() == 0 ? 0 : 1); }
 
@@ -22,7 +24,7 @@ class Checker {
   Checker(const InputFile& file, Header& header, std::vector<Finding>& findings)
       : file_(file), header_(header), findings_(findings) {}
 
-  void check() {
+  Surplus check() {
     for (Tensor& tensor : header_.tensors) {
       tensor.file = &file_;
       measure(tensor);
@@ -30,10 +32,11 @@ class Checker {
     }
     std::ranges::stable_sort(by_offset_, {}, &Tensor::offset);
     find_foreign_layouts();
-    find_overlaps();
+    check_neighbours();
     for (Tensor* tensor : by_offset_) check_extent(*tensor);
-    check_end();
+    const Surplus surplus = check_end();
     check_for_ggml();
+    return surplus;
   }
 
  private:
@@ -69,7 +72,7 @@ class Checker {
             fmt::format("has the shape {}, whose rows are not whole {} blocks of {} values", shape_text(tensor.shape),
                         name_of(*type), info(*type).block_values));
     } else if (count) {
-      tensor.bytes = checked_product(*count / info(*type).block_values, info(*type).block_bytes);
+      tensor.bytes = size_of(*type, tensor.shape);
       if (tensor.bytes && *tensor.bytes > kMaxSize - tensor.offset) tensor.bytes.reset();
     }
     if (!count || (!tensor.bytes && !tensor.fault)) {
@@ -100,7 +103,7 @@ class Checker {
     return uses.empty() || !tensor.bytes ? "" : fmt::format(" (type {} is also {})", tensor.type_id, uses);
   }
 
-  void find_overlaps() {
+  void check_neighbours() {
     Tensor* furthest = nullptr;
     for (Tensor* tensor : by_offset_) {
       if (furthest != nullptr && tensor->offset < end_of(*furthest)) {
@@ -109,18 +112,37 @@ class Checker {
             fmt::format("overlaps tensor '{}' from byte {}{}", furthest->name, tensor->offset, fork_hint(*furthest)));
         finding.offset = tensor->offset;
         add_fault(findings_, std::move(finding), {tensor, furthest});
+        misplaces_tensors_ = true;
+      } else if (furthest != nullptr) {
+        check_gap(*furthest, tensor->offset);
       }
       if (furthest == nullptr || end_of(*tensor) > end_of(*furthest)) furthest = tensor;
     }
   }
 
+  /// Data that belongs to nobody means that the tensor before it was written in another type or shape than is listed.
+  void check_gap(Tensor& tensor, u64 next_offset) {
+    const u64 start = padded(end_of(tensor));
+    if (!tensor.bytes || holds_only_zeros(file_, start, next_offset)) return;
+    Finding finding = tensor.finding(
+        codes::kMalformed, fmt::format("is followed by {} of data that no tensor has, so it is not the {} {} that is "
+                                       "listed{}; {}",
+                                       counted(next_offset - start, "byte"), tensor.type_name(),
+                                       shape_text(tensor.shape), fork_hint(tensor), kBlameWriter));
+    finding.count = next_offset - start;
+    finding.offset = start;
+    add_fault(findings_, std::move(finding), {&tensor});
+    misplaces_tensors_ = true;
+  }
+
   void check_extent(Tensor& tensor) {
     if (end_of(tensor) <= file_.size()) return;
     const u64 cut = std::max(tensor.offset, file_.size());
-    Finding finding = tensor.finding(
-        codes::kTruncated, tensor.bytes ? fmt::format("is cut short: it lacks {}{}; download the file again",
-                                                      counted(end_of(tensor) - cut, "byte"), fork_hint(tensor))
-                                        : "starts past the end of the file; download it again");
+    const std::string cause = tensor.bytes ? fmt::format("is cut short: it lacks {}{}",
+                                                         counted(end_of(tensor) - cut, "byte"), fork_hint(tensor))
+                                           : "starts past the end of the file";
+    const std::string_view remedy = misplaces_tensors_ ? kBlameWriter : remedy_for_short_file(file_.path());
+    Finding finding = tensor.finding(codes::kTruncated, fmt::format("{}; {}", cause, remedy));
     finding.offset = cut;
     if (tensor.bytes) {
       const TypeInfo& type = info(tensor.type());
@@ -130,21 +152,39 @@ class Checker {
     add_fault(findings_, std::move(finding), {&tensor});
   }
 
-  void check_end() {
-    if (!by_offset_.empty() && !by_offset_.back()->bytes) return;
+  Surplus check_end() {
+    if (!by_offset_.empty() && !by_offset_.back()->bytes) return Surplus::kNone;
     u64 end = header_.data_start;
     for (const Tensor& tensor : header_.tensors) end = std::max(end, end_of(tensor));
-    if (file_.size() > padded(end)) {
-      const u64 surplus = file_.size() - padded(end);
-      findings_.push_back(
-          {.code = codes::kTrailingData,
-           .message = fmt::format("{}: has {} too many, as a wrongly resumed download leaves; download it again",
-                                  file_.path(), counted(surplus, "byte")),
-           .count = surplus,
-           .offset = padded(end)});
-    } else if (!by_offset_.empty() && file_.size() >= end && file_.size() < padded(end)) {
+    if (file_.size() > padded(end)) return check_surplus(end);
+    if (!by_offset_.empty() && file_.size() >= end && file_.size() < padded(end)) {
       refused_by_ggml("the last tensor lacks its padding");
     }
+    return Surplus::kNone;
+  }
+
+  Surplus check_surplus(u64 data_end) {
+    const u64 end = padded(data_end);
+    const auto report = [&](Surplus surplus, const std::string& explanation) {
+      const u64 bytes = file_.size() - end;
+      findings_.push_back(
+          {.code = codes::kTrailingData,
+           .message = fmt::format("{}: has {} too many{}", file_.path(), counted(bytes, "byte"), explanation),
+           .count = bytes,
+           .offset = end,
+           .may_shift_data = surplus == Surplus::kUnexplained});
+      return surplus;
+    };
+    for (const u64 start : {end, data_end}) {  // The first of two joined files may lack its padding.
+      if (!holds_whole_model(file_, start)) continue;
+      return report(Surplus::kAnotherModel,
+                    fmt::format(": another GGUF starts at byte {}, and is not read; keep such files apart", start));
+    }
+    if (holds_only_zeros(file_, end, file_.size())) {
+      return report(Surplus::kZeros, fmt::format(", all zeros; truncate -s {} removes them", end));
+    }
+    return report(Surplus::kUnexplained, fmt::format(", so any tensor may be out of place; {}",
+                                                     misplaces_tensors_ ? kBlameWriter : kDownloadOrBlameWriter));
   }
 
   void refused_by_ggml(const std::string& cause, const Tensor* tensor = nullptr) {
@@ -186,6 +226,7 @@ class Checker {
   Header& header_;
   std::vector<Finding>& findings_;
   std::vector<Tensor*> by_offset_;  ///< Those that are not empty.
+  bool misplaces_tensors_ = false;  ///< No download does that, so it also explains a wrong size.
 };
 
 }  // namespace
@@ -198,8 +239,8 @@ void add_fault(std::vector<Finding>& findings, Finding finding, std::initializer
   findings.push_back(std::move(finding));
 }
 
-void check_structure(const InputFile& file, Header& header, std::vector<Finding>& findings) {
-  Checker(file, header, findings).check();
+Surplus check_structure(const InputFile& file, Header& header, std::vector<Finding>& findings) {
+  return Checker(file, header, findings).check();
 }
 
 }  // namespace gguf64

@@ -34,6 +34,17 @@ std::optional<u64> count_of(const Shape& shape) {
   return count && std::ranges::count(shape, 0) > 0 ? 0 : count;
 }
 
+std::optional<u64> size_of(Type type, const Shape& shape) {
+  const std::optional<u64> count = count_of(shape);
+  return count ? checked_product(*count / info(type).block_values, info(type).block_bytes) : std::nullopt;
+}
+
+std::string without_layer(std::string_view name) {
+  constexpr std::string_view kLayers = "blk.";
+  const u64 number_end = name.starts_with(kLayers) ? name.find('.', kLayers.size()) : std::string_view::npos;
+  return number_end == std::string_view::npos ? std::string(name) : "blk.*" + std::string(name.substr(number_end));
+}
+
 Shape trimmed(Shape shape) {
   while (!shape.empty() && shape.back() == 1) shape.pop_back();
   return shape;

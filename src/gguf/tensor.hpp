@@ -22,7 +22,7 @@ struct Tensor {
   u64 offset = 0;  ///< From the start of the file.
   bool big_endian = false;
 
-  const Tensor* companion = nullptr;  ///< An NVFP4 tensor's scale.
+  const Tensor* companion = nullptr;  ///< The scale that multiplies its values.
   std::optional<u64> fault;           ///< Which of the model's findings stops it from being read.
 
   // For a tensor whose bytes are known.
@@ -40,6 +40,12 @@ struct Tensor {
 
 /// The number of values, unless the dimensions multiply past 2^63.
 std::optional<u64> count_of(const Shape& shape);
+
+/// The bytes that a shape takes, unless they are past 2^63. Its rows are whole blocks.
+std::optional<u64> size_of(Type type, const Shape& shape);
+
+/// The name with its layer's number as `*`, such as "blk.*.attn_q.weight".
+std::string without_layer(std::string_view name);
 
 /// Without trailing dimensions of 1, which ggml does not count.
 Shape trimmed(Shape shape);

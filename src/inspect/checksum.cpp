@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "gguf/companions.hpp"
+
 namespace gguf64 {
 namespace {
 
@@ -51,6 +53,7 @@ Manifest digests_of(std::span<const Product> products, const Execution& executio
 
 Manifest checksum_tensors(const Model& model, const Tensors& tensors, const ChecksumOptions& options,
                           const Execution& execution) {
+  if (options.values) require_companions_in_reach(model, tensors);
   std::vector<Product> products =
       plan_products(model, tensors, options.values ? Recipe::dequantize(Type::F32) : Recipe{}, Purpose::kGguf);
   for (Product& product : products) product.view.keeps_byte_order = !options.values;
@@ -71,13 +74,15 @@ Manifest checksum_tensors(const Model& model, const Tensors& tensors, const Chec
 
 Manifest checksum(const Model& model, const Selection& selection, const ChecksumOptions& options,
                   const Execution& execution) {
-  return checksum_tensors(model, select_sound(model, selection),
+  return checksum_tensors(model, select_sound(model, selection, *execution.observer),
                           {options.values, options.metadata && selection.part == 1}, execution);
 }
 
 Manifest checksum_products(const Model& model, const Selection& selection, const Recipe& recipe,
                            const Execution& execution) {
-  return digests_of(plan_products(model, select_sound(model, selection), recipe, Purpose::kGguf), execution);
+  const Tensors tensors = select_sound(model, selection, *execution.observer);
+  require_companions_in_reach(model, tensors);
+  return digests_of(plan_products(model, tensors, recipe, Purpose::kGguf), execution);
 }
 
 }  // namespace gguf64

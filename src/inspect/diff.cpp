@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "gguf/companions.hpp"
 #include "pipeline/scheduler.hpp"
 
 namespace gguf64 {
@@ -21,10 +22,15 @@ std::vector<KeyDiff> diff_keys(const Metadata& a, const Metadata& b) {
   return keys;
 }
 
-std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selection& selection) {
+bool is_rightly_dropped(const TensorDiff& pair, const Model& a, const Model& b) {
+  if (pair.name() != kHeadInputScale) return false;
+  return (pair.status == kOnlyA && has_converted_head(b)) || (pair.status == kOnlyB && has_converted_head(a));
+}
+
+std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selection& selection, Observer& observer) {
   std::vector<std::string_view> names = names_in(a);
   std::ranges::copy(names_in(b), std::back_inserter(names));
-  const NameFilter filter(selection, names, a.path());
+  const NameFilter filter(selection, names, a.path(), observer);
   const Tensors in_a = select(a, selection, filter);
   const Tensors in_b = select(b, {}, filter);
 
@@ -33,6 +39,10 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
   if (obstacle_b != nullptr && (obstacle_a == nullptr || obstacle_b->code.severity < obstacle_a->code.severity))
     obstacle_b->raise();
   if (obstacle_a != nullptr) obstacle_a->raise();
+  require_companions_in_reach(a, in_a);
+  require_companions_in_reach(b, in_b);
+  warn_of_shifted_data(a, observer);
+  warn_of_shifted_data(b, observer);
 
   const Tensors valued_a = without_companions(select(a, {}, filter));
   const Tensors valued_b = without_companions(in_b);
@@ -49,6 +59,7 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
   for (const Tensor* tensor : valued_b) {
     if (selection.part == 1 && counterpart(a, valued_a, *tensor) == nullptr) pairs.push_back({nullptr, tensor, kOnlyB});
   }
+  std::erase_if(pairs, [&](const TensorDiff& pair) { return is_rightly_dropped(pair, a, b); });
   return pairs;
 }
 
@@ -77,7 +88,7 @@ bool Diff::same() const {
 
 Diff diff(const Model& a, const Model& b, const Selection& selection, const DiffOptions& options,
           const Execution& execution) {
-  Diff result{{}, pair_tensors(a, b, selection)};
+  Diff result{{}, pair_tensors(a, b, selection, *execution.observer)};
   if (!options.tensors_only && selection.part == 1) result.keys = diff_keys(a.metadata(), b.metadata());
 
   std::vector<TensorDiff*> comparable;
@@ -89,8 +100,9 @@ Diff diff(const Model& a, const Model& b, const Selection& selection, const Diff
     const Difference& difference = pair->difference;
     if (difference.unequal.count == 0) continue;
     pair->status = kDiffers;
-    pair->tolerated =
-        options.tolerance && difference.unequal_non_finite == 0 && difference.relative() <= *options.tolerance;
+    // Integers are ids and indices, where a near miss is as wrong as any.
+    const bool exact = is_integer(pair->a->type()) || is_integer(pair->b->type()) || difference.unequal_non_finite > 0;
+    pair->tolerated = options.tolerance && !exact && difference.relative() <= *options.tolerance;
   }
   return result;
 }

@@ -7,7 +7,8 @@
 namespace gguf64 {
 
 struct DiffOptions {
-  std::optional<double> tolerance{};  ///< The largest relative error that still counts as the same.
+  std::optional<double>
+      tolerance{};  ///< The largest relative error that still counts as the same, but not of integers.
   bool tensors_only = false;
 };
 

@@ -11,16 +11,19 @@ namespace gguf64 {
 namespace {
 
 constexpr std::string_view kBlanks = " \t";
+constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 std::string_view stripped(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kBlanks)));
-  return text.substr(0, text.find_last_not_of(" \t\r") + 1);
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
 std::string quoted_start(std::string_view field) {
   constexpr u64 kShown = 70;
   return fmt::format("'{}{}'", field.substr(0, kShown), field.size() > kShown ? "..." : "");
 }
+
+bool is_type(std::string_view field) { return lower_case(field) == "key" || type_from_name(field); }
 
 std::string parse_type(ManifestLine& line) {
   const std::string_view field = line.field();
@@ -50,14 +53,31 @@ std::string parse_name(const ManifestLine& line) {
       rest.remove_prefix(4);
     } else if (rest[0] == '\\' && !rest.starts_with(R"(\\)")) {
       line.refuse(R"(a backslash in a name must start \\ or \xNN)");
-    } else if (rest[0] == '\r') {
-      line.refuse("it holds a bare carriage return; end lines with LF or CRLF");
     } else {
       name += rest[0];
       rest.remove_prefix(rest[0] == '\\' ? 2 : 1);
     }
   }
   return name;
+}
+
+/// A line ends in LF, CRLF or CR.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<u64>(1, text.size()));
+  return line;
+}
+
+/// "DIGEST  FILE" or "SHA256 (FILE) = DIGEST", as sha256sum, md5sum and b3sum print.
+bool is_digest_of_a_file(ManifestLine line) {
+  constexpr u64 kShortestDigest = 32;
+  const std::string first = lower_case(line.field());
+  if (line.rest.starts_with('(') && line.rest.find(") = ") != std::string_view::npos) return true;
+  if (first.size() < kShortestDigest || first.find_first_not_of(kHexDigits) != std::string::npos) return false;
+  const std::string_view second = line.field();
+  if (second.empty() || is_type(second)) return false;
+  return line.rest.empty() || line.rest.ends_with(".gguf");  // Or else it is a line of ours with a wrong type.
 }
 
 }  // namespace
@@ -103,7 +123,7 @@ std::string ManifestLine::digest(u64 digits) {
   std::string taken = lower_case(field());
   const bool is_uuid = digits % 8 != 0;
   if (taken.size() != digits ||
-      taken.find_first_not_of(is_uuid ? "0123456789abcdef-" : "0123456789abcdef") != std::string::npos) {
+      taken.find_first_not_of(is_uuid ? "0123456789abcdef-" : kHexDigits) != std::string::npos) {
     refuse(fmt::format("{} is not a digest of {} hexadecimal digits", quoted_start(taken), digits));
   }
   return taken;
@@ -117,7 +137,8 @@ std::vector<ManifestLine> manifest_lines(std::string_view text, std::string_view
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::vector<ManifestLine> lines;
   u64 number = 0;
-  for (std::string_view line : split(text, '\n')) {
+  while (!text.empty()) {
+    std::string_view line = take_line(text);
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());  // Joined files have several.
     const ManifestLine entry{path, ++number, stripped(line)};
     if (line.find('\0') != std::string_view::npos) entry.refuse("it is not UTF-8 text; save the manifest as UTF-8");
@@ -130,6 +151,9 @@ std::vector<ManifestLine> manifest_lines(std::string_view text, std::string_view
 Manifest parse_manifest(std::span<const ManifestLine> lines) {
   Manifest manifest;
   for (ManifestLine line : lines) {
+    if (is_digest_of_a_file(line)) {
+      line.refuse("it is the digest of a whole file, as sha256sum or b3sum lists it; check it with that program's -c");
+    }
     manifest.push_back({line.digest(2 * sizeof(Digest)), parse_type(line), parse_shape(line), parse_name(line)});
   }
   return manifest;

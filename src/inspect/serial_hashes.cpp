@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "pipeline/scheduler.hpp"
 
@@ -74,6 +75,27 @@ class Hasher {
   std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> evp_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
+/// Leaves the whole label as the path.
+SerialLine parse_fields(ManifestLine line) {
+  const auto algorithm = algorithm_named(line.field());
+  if (!algorithm) line.refuse("it does not start with xxh64, sha1, sha256 or uuid, as the first line does");
+  std::string digest = line.digest(kAlgorithms.at(static_cast<u8>(*algorithm)).digits);
+  if (line.rest.empty()) line.refuse("it ends before the model's path");
+  return {*algorithm, std::move(digest), std::nullopt, printable(line.rest)};
+}
+
+/// Cuts a label at the first colon where `tensor_of(before, after)` gives a tensor's name.
+template <class TensorOf>
+void split_label(SerialLine& line, TensorOf tensor_of) {
+  constexpr u64 kLongestPath = 4096;  // So only so many colons can be the one.
+  for (u64 colon = line.path.find(':'); colon < kLongestPath && !line.tensor; colon = line.path.find(':', colon + 1)) {
+    const std::string before = line.path.substr(0, colon);
+    const std::string after = line.path.substr(colon + 1);
+    line.tensor = tensor_of(before, after);
+    if (line.tensor) line.path = before;
+  }
+}
+
 }  // namespace
 
 std::optional<Algorithm> algorithm_named(std::string_view name) {
@@ -136,27 +158,20 @@ std::vector<SerialLine> parse_serial_lines(std::span<const ManifestLine> lines,
     by_printed_name.emplace(std::move(printed), name);
   }
   std::vector<SerialLine> parsed;
-  std::vector<std::string_view> labels;
-  std::optional<std::string> prefix;  // "PATH:", once a line has shown where it ends.
-  for (ManifestLine line : lines) {
-    const auto algorithm = algorithm_named(line.field());
-    if (!algorithm) line.refuse("it does not start with xxh64, sha1, sha256 or uuid, as the first line does");
-    parsed.push_back({*algorithm, line.digest(kAlgorithms.at(static_cast<u8>(*algorithm)).digits), std::nullopt});
-    if (line.rest.empty()) line.refuse("it ends before the model's path");
-    labels.push_back(line.rest);
-    // A path is short, so only so many colons can be the one.
-    constexpr u64 kLongestPath = 4096;
-    for (u64 colon = line.rest.find(':'); colon < kLongestPath && !parsed.back().tensor;
-         colon = line.rest.find(':', colon + 1)) {
-      const auto known = by_printed_name.find(std::string(line.rest.substr(colon + 1)));
-      if (known == by_printed_name.end()) continue;
-      parsed.back().tensor = known->second;
-      prefix = line.rest.substr(0, colon + 1);
-    }
+  std::unordered_set<std::string> paths;  // And the labels that may be paths.
+  for (const ManifestLine& line : lines) {
+    SerialLine& entry = parsed.emplace_back(parse_fields(line));
+    split_label(entry, [&](std::string_view /*path*/, const std::string& name) {
+      const auto known = by_printed_name.find(name);
+      return known == by_printed_name.end() ? std::nullopt : std::optional(known->second);
+    });
+    paths.insert(entry.path);
   }
-  if (!prefix) prefix = std::string(std::ranges::min(labels, {}, &std::string_view::size)) + ":";
-  for (u64 i = 0; i < parsed.size(); ++i) {
-    if (!parsed[i].tensor && labels[i].starts_with(*prefix)) parsed[i].tensor = labels[i].substr(prefix->size());
+  // The name of a tensor that the model lacks follows a path that another line has.
+  for (SerialLine& entry : parsed) {
+    split_label(entry, [&](const std::string& path, std::string_view name) {
+      return paths.contains(path) ? std::optional(name) : std::nullopt;
+    });
   }
   return parsed;
 }

@@ -19,6 +19,7 @@ struct SerialLine {
   Algorithm algorithm;
   std::string digest;
   std::optional<std::string> tensor;  ///< Nothing for all tensors' bytes joined.
+  std::string path{};                 ///< Of a line that was read.
 };
 
 /// In llama-gguf-hash's order: each tensor's digests, if `per_tensor`, then those of them all.

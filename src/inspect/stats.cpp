@@ -1,5 +1,6 @@
 #include "inspect/stats.hpp"
 
+#include "gguf/companions.hpp"
 #include "pipeline/scheduler.hpp"
 
 namespace gguf64 {
@@ -7,7 +8,9 @@ namespace gguf64 {
 Stats stats(const Model& model, const Selection& selection, bool histograms, const Execution& execution) {
   Stats result;
   std::vector<View> views;
-  for (const Tensor* tensor : without_companions(select_sound(model, selection))) {
+  const Tensors tensors = select_sound(model, selection, *execution.observer);
+  require_companions_in_reach(model, tensors);
+  for (const Tensor* tensor : without_companions(tensors)) {
     result.tensors.push_back({tensor});
     views.push_back(View::of_values(*tensor));
   }

@@ -99,8 +99,9 @@ void report(const Scan& scan, std::vector<Finding>& findings) {
 
 void examine(const Model& model, const Selection& selection, const Execution& execution, Validation& result) {
   // A name that is not found may be in a shard that is missing.
-  const Tensors tensors =
-      obstacle_to(model, selection, {}) != nullptr && !selection.include.empty() ? Tensors{} : select(model, selection);
+  const Tensors tensors = obstacle_to(model, selection, {}) != nullptr && !selection.include.empty()
+                              ? Tensors{}
+                              : select(model, selection, *execution.observer);
   result.tensors = tensors.size();
   std::unordered_set<std::string_view> names;
   std::vector<bool> blocks_selected(model.findings().size());
@@ -135,7 +136,9 @@ Validation validate(const std::string& path, bool single_shard, const Selection&
                     const Execution& execution) {
   Validation result;
   try {
-    examine(Model(path, single_shard), selection, execution, result);
+    const Model model(path, single_shard);
+    result.is_set = model.set_paths().size() > 1 && !model.is_lone_shard();
+    examine(model, selection, execution, result);
   } catch (const UsageError&) {
     throw;
   } catch (const DeviceError& error) {

@@ -10,7 +10,8 @@ enum class Verdict : u8 { kValid, kIncomplete, kInvalid };
 struct Validation {
   std::vector<Finding> findings;
   u64 tensors = 0;
-  u64 checked = 0;  ///< How many of them were read in full.
+  u64 checked = 0;      ///< How many of them were read in full.
+  bool is_set = false;  ///< Whether it covers the other shards of the file's set too.
 
   /// `strict` counts a warning as an error.
   [[nodiscard]] Verdict verdict(bool strict = false) const;

@@ -1,9 +1,15 @@
 #include "io/output.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
+#include <sys/statvfs.h>
 
 #include <cstdio>
+
+#include "io/access.hpp"
+#include "io/links.hpp"
+#include "text/text.hpp"
 
 namespace gguf64 {
 namespace {
@@ -12,16 +18,17 @@ namespace fs = std::filesystem;
 
 constexpr int kWriteFlags = O_WRONLY | O_CLOEXEC;
 constexpr mode_t kNewFileMode = 0666;
+constexpr mode_t kPrivateMode = 0600;
 
 }  // namespace
 
-fs::path resolved(fs::path path) {
-  constexpr int kMostLinks = 40;
-  std::error_code error;
-  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
-    path = path.parent_path() / fs::read_symlink(path);
-  }
-  return fs::absolute(path);
+void require_room(int descriptor, const std::string& path, u64 bytes) {
+  struct statvfs disk{};
+  if (fstatvfs(descriptor, &disk) != 0 || disk.f_blocks == 0) return;  // Not every file system has a size.
+  const u64 room = checked_product(disk.f_bavail, disk.f_frsize).value_or(kMaxSize);
+  if (bytes <= room) return;
+  throw Error(fmt::format("{}: cannot write: No space on the device: it needs {}, and {} are free", path,
+                          size_text(bytes), size_text(room)));
 }
 
 void refuse_existing(const std::string& path) {
@@ -61,16 +68,26 @@ OutputFile::OutputFile(const std::string& path, const OutputPolicy& policy, cons
   }
 
   target_ = resolved(path);
-  const mode_t mode = exists ? status.st_mode & ACCESSPERMS : kNewFileMode;  // A private file stays private.
+  const mode_t mode = exists ? kPrivateMode : kNewFileMode;
   descriptor_ = Descriptor(open(target_.parent_path().c_str(), kWriteFlags | O_TMPFILE, mode));
   if (!descriptor_) {
     const auto held = hold_interruptions();
     temporary_.emplace(target_.parent_path());
     descriptor_ = Descriptor(open(temporary_->path().c_str(), kWriteFlags | O_CREAT | O_EXCL, mode));
+    if (descriptor_) temporary_->set_descriptor(descriptor_.get());
   }
   if (!descriptor_) throw_system_error(path_, "create");
-  if (exists) fchmod(descriptor_.get(), mode);
+  if (exists) succeed(target_);
 }
+
+OutputFile::~OutputFile() { close_file(); }
+
+void OutputFile::close_file() {
+  if (temporary_) temporary_->set_descriptor(-1);
+  descriptor_ = Descriptor();
+}
+
+void OutputFile::succeed(const fs::path& original) { copy_access(original, descriptor_.get()); }
 
 void OutputFile::open_directly(int descriptor) {
   descriptor_ = Descriptor(descriptor);
@@ -80,7 +97,10 @@ void OutputFile::open_directly(int descriptor) {
 }
 
 void OutputFile::reserve(u64 bytes) {
-  if (is_direct() || bytes == 0 || fallocate(descriptor_.get(), 0, 0, narrow<off_t>(bytes)) == 0) return;
+  if (is_direct() || bytes == 0) return;
+  // fallocate would take every free block before it failed, and other programs' writes would fail meanwhile.
+  require_room(descriptor_.get(), path_, bytes);
+  if (fallocate(descriptor_.get(), 0, 0, narrow<off_t>(bytes)) == 0) return;
   if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT) throw_system_error(path_, "write");
 }
 
@@ -110,11 +130,17 @@ void OutputFile::write(u64 offset, std::span<const u8> bytes) {
 void OutputFile::write(u64 offset, std::string_view text) { write(offset, {offset_by(text.data(), 0), text.size()}); }
 
 void OutputFile::commit() {
+  std::error_code ignored;
+  durable_ |= force_ && fs::exists(target_, ignored);  // One may have appeared meanwhile.
+  const bool synced = !durable_ || fsync(descriptor_.get()) == 0;
+  const bool has_no_disk = !synced && is_direct() && errno == EINVAL;
+  if (!synced && !has_no_disk) throw_system_error(path_, "write");
   if (is_direct()) return;
-  if (durable_ && fsync(descriptor_.get()) != 0) throw_system_error(path_, "write");
   // A network file system reports a failed write on closing.
   if (close(dup(descriptor_.get())) != 0) throw_system_error(path_, "write");
+  if (temporary_) close_file();  // Some file systems rename no open file. A nameless one must stay open.
   publish();
+  close_file();
   if (durable_) sync_folder(target_.parent_path());
 }
 
@@ -131,13 +157,16 @@ void OutputFile::publish() {
   std::error_code ignored;
   if (!force_ && fs::exists(target_, ignored)) refuse_existing(path_);
 
-  if (fsync(descriptor_.get()) != 0) throw_system_error(path_, "write");
   if (!temporary_ && !link_as(temporary_.emplace(target_.parent_path()).path())) throw_system_error(path_, "create");
   if (std::rename(temporary_->path().c_str(), target_.c_str()) != 0) throw_system_error(path_, "create");
 }
 
+Descriptor open_folder(const fs::path& folder) {
+  return Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
 void sync_folder(const fs::path& folder) {
-  const Descriptor descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const Descriptor descriptor = open_folder(folder);
   if (descriptor && fsync(descriptor.get()) != 0 && errno != EINVAL) throw_system_error(folder, "write");
 }
 

@@ -31,11 +31,15 @@ class OutputFile {
  public:
   /// Messages call it `shown_as`, if that is given.
   OutputFile(const std::string& path, const OutputPolicy& policy, const std::string& shown_as = "");
+  ~OutputFile();
 
   /// Whether writes must come in order.
   [[nodiscard]] bool is_stream() const { return stream_; }
   [[nodiscard]] bool is_terminal() const { return isatty(descriptor_.get()) == 1; }
   [[nodiscard]] bool is_direct() const { return target_.empty(); }
+
+  /// Takes over who may use the file that this one will replace.
+  void succeed(const std::filesystem::path& original);
 
   /// Claims the disk space, so that a lack of it shows before any work.
   void reserve(u64 bytes);
@@ -44,11 +48,13 @@ class OutputFile {
   void write(u64 offset, std::span<const u8> bytes);
   void write(u64 offset, std::string_view text);
 
+  /// Closes the file too.
   void commit();
 
  private:
   void open_directly(int descriptor);
   void publish();
+  void close_file();
 
   std::string path_;
   std::filesystem::path target_;  ///< With links resolved.
@@ -59,8 +65,10 @@ class OutputFile {
   bool stream_ = false;
 };
 
-/// The file that writing to `path` would reach, even through a link to nothing.
-std::filesystem::path resolved(std::filesystem::path path);
+/// Throws unless the file system of this open file or folder, which messages call `path`, has so many bytes free.
+void require_room(int descriptor, const std::string& path, u64 bytes);
+
+Descriptor open_folder(const std::filesystem::path& folder);
 
 /// Waits until a folder's entries are on disk.
 void sync_folder(const std::filesystem::path& folder);

@@ -15,6 +15,10 @@ class TemporaryName {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
+  /// The descriptor that is open on it, or -1 for none. An interruption closes that first: FUSE and NFS keep a file
+  /// that is removed while it is open, under another name.
+  void set_descriptor(int descriptor) const;
+
  private:
   std::filesystem::path path_;
 };

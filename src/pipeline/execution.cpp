@@ -14,9 +14,4 @@ Device Device::parse(std::string_view text) {
   throw UsageError("'" + std::string(text) + "' is not a device; use auto, cpu, cuda or cuda:N");
 }
 
-Observer& Observer::none() {
-  static Observer silent;
-  return silent;
-}
-
 }  // namespace gguf64

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/base/integers.hpp"
+#include "io/observer.hpp"
 
 namespace gguf64 {
 
@@ -14,21 +14,6 @@ struct Device {
 
   /// "auto", "cpu", "cuda" or "cuda:N". Throws UsageError.
   static Device parse(std::string_view text);
-};
-
-/// Hears how work is going. Calls come from any thread, one at a time.
-class Observer {
- public:
-  virtual ~Observer() = default;
-
-  virtual void started(const std::string& /*device*/, u64 /*workers*/, u64 /*input_bytes*/) {}
-  virtual void advanced(u64 /*input_bytes_done*/) {}
-  /// Whether it succeeded or not.
-  virtual void stopped() {}
-  virtual void note(const std::string& /*message*/) {}
-  virtual void warn(const std::string& /*message*/) {}
-
-  static Observer& none();
 };
 
 /// Where work runs, and with how much. None of it changes a result.

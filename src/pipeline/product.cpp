@@ -117,8 +117,13 @@ u64 Product::count() const {
   return sort && view.count() > 0 ? view.count() / sort->row_length * sort->keep : view.count();
 }
 
+bool Product::has_whole_rows() const {
+  const Shape extents = shape();
+  return (extents.empty() ? 1 : extents[0]) % info(type).block_values == 0;
+}
+
 u64 Product::bytes() const {
-  const auto size = checked_product(count() / info(type).block_values, info(type).block_bytes);
+  const auto size = size_of(type, {count()});
   if (!size) throw Error(view.tensor->label() + " would be over the limit of 2^63 bytes");
   return *size;
 }

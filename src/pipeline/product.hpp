@@ -21,6 +21,8 @@ struct Product {
 
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] u64 count() const;
+  /// Whether its rows are whole blocks of its type.
+  [[nodiscard]] bool has_whole_rows() const;
   /// Throws if they are past 2^63.
   [[nodiscard]] u64 bytes() const;
 };

@@ -5,10 +5,26 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "text/unicode.hpp"
+
 namespace gguf64::json {
 
 std::string string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const auto quoted = [](std::string_view part, bool as_ascii) {
+    return nlohmann::json(part).dump(-1, ' ', as_ascii, nlohmann::json::error_handler_t::replace);
+  };
+  const std::string plain = quoted(text, false);
+  std::string result;
+  for (std::string_view rest = plain; !rest.empty();) {
+    const Character character = take_character(rest);
+    if (character.is_unsafe()) {
+      const std::string escape = quoted(character.bytes, true);
+      result.append(escape, 1, escape.size() - 2);
+    } else {
+      result += character.bytes;
+    }
+  }
+  return result;
 }
 
 std::string number(long double value) {

@@ -10,7 +10,7 @@ namespace gguf64::json {
 
 inline constexpr std::string_view kNull = "null";
 
-/// Bytes that are not UTF-8 become U+FFFD.
+/// Bytes that are not UTF-8 become U+FFFD, and what could steer a terminal is escaped.
 std::string string(std::string_view text);
 
 /// One that is not finite is the string "nan", "inf" or "-inf". A 64-bit integer keeps all its digits.

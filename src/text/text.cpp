@@ -20,23 +20,6 @@ std::optional<Number> parse(std::string_view text, int base) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (u64 i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<u8>(text[i]);
-    const auto next = i + 1 < text.size() ? static_cast<u8>(text[i + 1]) : u8{0};
-    if (byte < 0x20 || byte == 0x7F) {
-      result += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {  // U+0080 to U+009F are controls too.
-      result += fmt::format("\\xc2\\x{:02x}", next);
-      ++i;
-    } else {
-      result += text[i];
-    }
-  }
-  return result;
-}
-
 std::string shape_text(const Shape& shape) { return shape.empty() ? "1" : fmt::to_string(fmt::join(shape, "x")); }
 
 std::string size_text(u64 bytes) {
@@ -68,6 +51,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     text.remove_prefix(end + 1);
   }
 }
+
+bool has_word(std::string_view list, std::string_view word) { return std::ranges::count(split(list, ' '), word) > 0; }
 
 std::optional<u64> parse_unsigned(std::string_view text, int base) { return parse<u64>(text, base); }
 std::optional<i64> parse_signed(std::string_view text) { return parse<i64>(text, 10); }

@@ -6,15 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/base/integers.hpp"
+#include "text/unicode.hpp"
 
 namespace gguf64 {
 
 /// Dimensions, or coordinates, in GGUF order: row length first.
 using Shape = std::vector<u64>;
-
-/// The text with each control character as `\xNN`, so that it cannot steer a terminal.
-std::string printable(std::string_view text);
 
 /// Such as "4096x128256"; a scalar is "1".
 std::string shape_text(const Shape& shape);
@@ -30,6 +27,9 @@ std::string lower_case(std::string_view text);
 
 /// The parts between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Whether a list that is separated by spaces has this word.
+bool has_word(std::string_view list, std::string_view word);
 
 /// Nothing unless the whole text is a number of that type.
 std::optional<u64> parse_unsigned(std::string_view text, int base = 10);

@@ -19,7 +19,7 @@ def types_in(model):
 def test_every_type_gives_ggmls_values(device, dtype):
     expected = (VECTORS / f"types.{dtype}.b3").read_text()
     assert run("dequantize", TYPES_MODEL, "--dtype", dtype, "--checksum").text == expected
-    run("dequantize", TYPES_MODEL, "--dtype", dtype, "-t", "*", "-o", "out.gguf", "--memory", "20KiB")
+    run("dequantize", TYPES_MODEL, "--dtype", dtype, "--no-spare", "-o", "out.gguf", "--memory", "20KiB")
     assert run("checksum", "out.gguf", "--device", "cpu").text == expected
 
 

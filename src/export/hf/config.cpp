@@ -1,15 +1,10 @@
 #include "export/hf/config.hpp"
 
-#include <algorithm>
-
+#include "export/hf/end_markers.hpp"
 #include "export/hf/rope.hpp"
 
 namespace gguf64::hf {
 namespace {
-
-/// llama.cpp stops at these, whatever the keys say.
-constexpr std::array<std::string_view, 7> kEndTokens{"<|eot_id|>", "<|eom_id|>",    "<|end_of_text|>", "<|im_end|>",
-                                                     "<|end|>",    "<end_of_turn>", "<|endoftext|>"};
 
 /// Each is written even when null, since a family's default may lie outside this vocabulary.
 Json special_ids(const Vocabulary& vocabulary) {
@@ -65,14 +60,7 @@ Json model_config(Source& source, const Weights& weights, const Vocabulary& voca
 }
 
 Json generation_config(const Vocabulary& vocabulary) {
-  std::vector<u64> ends;
-  const auto add = [&](std::optional<u64> id) {
-    if (id && std::ranges::find(ends, *id) == ends.end()) ends.push_back(*id);
-  };
-  for (const std::string_view role : {"eos", "eot", "eom"}) add(vocabulary.id_of(role));
-  for (u64 id = 0; id < vocabulary.tokens().size(); ++id) {
-    if (std::ranges::find(kEndTokens, vocabulary.tokens()[id].text) != kEndTokens.end()) add(id);
-  }
+  const std::vector<u64> ends = end_ids(vocabulary);
   Json config = special_ids(vocabulary);
   if (!ends.empty()) config["eos_token_id"] = ends.size() == 1 ? Json(ends[0]) : Json(ends);
   return config;

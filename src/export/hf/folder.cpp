@@ -1,7 +1,6 @@
 #include "export/hf/folder.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include "export/file_sink.hpp"
 #include "export/hf/config.hpp"
@@ -16,10 +15,31 @@ constexpr const char* kConfigName = "config.json";
 constexpr const char* kIndexName = "model.safetensors.index.json";
 constexpr const char* kOnlyShardName = "model.safetensors";
 
-/// transformers would load one of these that an earlier export left.
-bool is_weight_file(const std::string& name) {
-  return name == kOnlyShardName ||
-         fnmatch("model-[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9].safetensors", name.c_str(), 0) == 0;
+/// What loaders would take in place of the export's own files, or add to them.
+constexpr std::array kStaleFiles{kOnlyShardName,
+                                 "model-[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9].safetensors",
+                                 "added_tokens.json",
+                                 "additional_chat_templates/*.jinja",
+                                 "chat_template.jinja",
+                                 "chat_template.json",
+                                 "merges.txt",
+                                 "special_tokens_map.json",
+                                 "tekken.json",
+                                 "tiktoken.model",
+                                 "tokenization_plain.py",
+                                 "tokenizer.json",
+                                 "tokenizer.model",
+                                 "tokenizer.model.v[0-9]*",
+                                 "tokenizer_config.json",
+                                 "vocab.json",
+                                 "vocab.txt"};
+
+/// transformers would load the adapter in place of the model, and an adapter is somebody's work.
+void require_no_adapter(const std::string& folder) {
+  const std::filesystem::path adapter = std::filesystem::path(folder) / "adapter_config.json";
+  std::error_code ignored;
+  if (!std::filesystem::exists(adapter, ignored)) return;
+  throw UsageError(adapter.string() + ": its adapter would load in place of the export; choose another folder");
 }
 
 std::map<std::string, std::span<const Product>> deal_shards(std::span<const Product> products, u64 most_bytes) {
@@ -60,7 +80,7 @@ Json index_of(const std::map<std::string, std::span<const Product>>& shards) {
 }  // namespace
 
 void export_folder(const Model& model, Type type, const Destination& destination, const Execution& execution) {
-  select_sound(model, {});
+  select_to_write(model, {}, *execution.observer);
   Source source(model);
   const Vocabulary vocabulary(model);
   const Weights weights = plan_weights(source, type);
@@ -73,16 +93,23 @@ void export_folder(const Model& model, Type type, const Destination& destination
   if (destination.hf.tokenizer && vocabulary.tokens().empty()) {
     execution.observer->warn(model.path() + ": has no tokenizer, so the folder has none");
   } else if (destination.hf.tokenizer) {
-    TokenizerFiles files = tokenizer_files(vocabulary, source.count("context_length"));
-    texts["tokenizer.json"] = std::move(files.tokenizer);
-    texts["tokenizer_config.json"] = std::move(files.config);
+    texts.merge(tokenizer_files(vocabulary, source.count("context_length")));
   }
 
-  OutputFolder folder(destination.path, {destination.force, destination.sync, model.set_paths()}, is_weight_file);
+  require_no_adapter(destination.path);
+  OutputFolder folder(destination.path, {destination.force, destination.sync, model.set_paths()},
+                      {kStaleFiles.begin(), kStaleFiles.end()}, *execution.observer);
+  std::map<std::string, Container> containers;
+  u64 bytes = 0;
+  for (const auto& [name, text] : texts) bytes += text.size();
+  for (const auto& [name, products] : shards) {
+    containers[name] = safetensors_container(products);
+    bytes = std::min(bytes + containers[name].offsets.back(), kMaxSize);
+  }
+  folder.require_room(bytes);
   for (const auto& [name, text] : texts) folder.add(name).write(0, text);
   FileSink sink;
-  for (const auto& [name, products] : shards)
-    sink.add_file(folder.add(name), safetensors_container(products), products);
+  for (const auto& [name, products] : shards) sink.add_file(folder.add(name), containers[name], products);
   produce(weights.products, sink, execution);
   folder.commit(kConfigName);
 }

@@ -10,9 +10,7 @@ namespace gguf64::hf {
 using Merge = std::pair<std::string_view, std::string_view>;
 using TokenIds = std::unordered_map<std::string_view, u64>;
 
-std::vector<Merge> stored_merges(const Vocabulary& vocabulary, const TokenIds& ids);
-
-/// SentencePiece joins whichever neighbours make the best-scored token, so every way to split a token is a merge.
-std::vector<Merge> merges_from_scores(const Vocabulary& vocabulary, const TokenIds& ids);
+/// Those that the file has, or else those that SentencePiece's scores imply. Throws if they are past a limit.
+std::vector<Merge> merges_of(const Vocabulary& vocabulary, const TokenIds& ids);
 
 }  // namespace gguf64::hf

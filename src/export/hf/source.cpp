@@ -27,7 +27,7 @@ double as_written(float value) {
 }
 
 Source::Source(const Model& model) : model_(model) {
-  const std::string name(model.metadata().find_string("general.architecture").value_or(""));
+  const std::string name(model.architecture());
   prefix_ = name + ".";
   const bool has_experts = count("expert_count", 0) > 0;
   std::set<std::string_view> known;

@@ -1,57 +1,31 @@
 #include "export/hf/tokenizer.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "export/hf/merges.hpp"
+#include "export/hf/pre_tokenizers.hpp"
 #include "export/hf/source.hpp"
+#include "text/json.hpp"
 
 namespace gguf64::hf {
 namespace {
 
 using enum Token::Kind;
 
-/// How a byte-level BPE cuts text before it merges.
-struct PreTokenizer {
-  std::string_view names;    ///< Its values of tokenizer.ggml.pre.
-  std::string_view pattern;  ///< Empty for GPT-2's.
-  bool isolates_digits = false;
-  bool takes_whole_words = false;  ///< A word that is a token needs no merges.
-  bool adds_bos = false;
-};
+/// transformers 5 gives every qwen2 model Qwen's steps, unless its tokenizer names a class of its own. That class is
+/// loaded only under trust_remote_code=True, but must then be there.
+constexpr const char* kPlainClass = "tokenization_plain.PlainTokenizer";
+constexpr const char* kPlainClassFile = "tokenization_plain.py";
+constexpr const char* kPlainClassSource = R"(from transformers import PreTrainedTokenizerFast
 
-#define GGUF64_CONTRACTION R"((?i:'s|'t|'re|'ve|'m|'ll|'d))"
-#define GGUF64_WORD GGUF64_CONTRACTION R"(|[^\r\n\p{L}\p{N}]?\p{L}+)"
-#define GGUF64_SPACES R"(|\s*[\r\n]+|\s+(?!\S)|\s+)"
-constexpr std::string_view kLlama3Pattern = GGUF64_WORD R"(|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*)" GGUF64_SPACES;
-constexpr std::string_view kQwen2Pattern = GGUF64_WORD R"(|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*)" GGUF64_SPACES;
-// llama.cpp tells upper from lower case in ASCII only.
-#define GGUF64_UPPER R"([\p{L}&&[^a-z]])"
-#define GGUF64_LOWER R"([\p{L}&&[^A-Z]])"
-#define GGUF64_CASED_WORD(suffix)                                  \
-  R"([^\r\n\p{L}\p{N}]?)" GGUF64_UPPER "*" GGUF64_LOWER "+" suffix \
-  "|"                                                              \
-  R"([^\r\n\p{L}\p{N}]?)" GGUF64_UPPER "+" GGUF64_LOWER "*" suffix
-constexpr std::string_view kTekkenPattern = GGUF64_CASED_WORD("") R"(|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*)" GGUF64_SPACES;
-constexpr std::string_view kGpt4oPattern =
-    GGUF64_CASED_WORD(GGUF64_CONTRACTION "?") R"(|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*)" GGUF64_SPACES;
 
-constexpr std::array kPreTokenizers{
-    PreTokenizer{"gpt-2 phi-2", ""},
-    PreTokenizer{.names = "smollm starcoder refact", .pattern = "", .isolates_digits = true},
-    PreTokenizer{
-        .names = "llama-bpe llama3 llama-v3", .pattern = kLlama3Pattern, .takes_whole_words = true, .adds_bos = true},
-    PreTokenizer{"dbrx smaug-bpe", kLlama3Pattern},
-    PreTokenizer{"qwen2 deepseek-r1-qwen", kQwen2Pattern},
-    PreTokenizer{.names = "tekken", .pattern = kTekkenPattern, .takes_whole_words = true, .adds_bos = true},
-    PreTokenizer{"gpt-4o", kGpt4oPattern}};
+class PlainTokenizer(PreTrainedTokenizerFast):
+    """Follows tokenizer.json, which the class of the model's family would override."""
+)";
 
-const PreTokenizer& pre_tokenizer_of(const Vocabulary& vocabulary) {
-  const std::string_view name = vocabulary.text("pre");
-  for (const PreTokenizer& known : kPreTokenizers) {
-    if (std::ranges::count(split(known.names, ' '), name) > 0) return known;
-  }
-  vocabulary.refuse(name.empty() ? "a BPE tokenizer without the key 'tokenizer.ggml.pre'"
-                                 : "the pre-tokenizer '" + std::string(name) + "'");
+bool needs_plain_class(const Vocabulary& vocabulary) {
+  return vocabulary.model().architecture() == "qwen2" &&
+         (vocabulary.is_sentencepiece() || !pre_tokenizer_of(vocabulary).is_qwens);
 }
 
 Json sequence(const char* of, const Json& steps) { return {{"type", "Sequence"}, {of, steps}}; }
@@ -60,7 +34,8 @@ Json replacement(const char* from, const char* to) {
   return {{"type", "Replace"}, {"pattern", {{"String", from}}}, {"content", to}};
 }
 
-Json byte_level_steps(const PreTokenizer& rule) {
+Json byte_level_steps(const Vocabulary& vocabulary) {
+  const PreTokenizer& rule = pre_tokenizer_of(vocabulary);
   const Json bytes{
       {"type", "ByteLevel"}, {"add_prefix_space", false}, {"trim_offsets", true}, {"use_regex", rule.pattern.empty()}};
   Json steps = Json::array();
@@ -69,23 +44,31 @@ Json byte_level_steps(const PreTokenizer& rule) {
     steps.push_back(
         {{"type", "Split"}, {"pattern", {{"Regex", rule.pattern}}}, {"behavior", "Isolated"}, {"invert", false}});
   steps.push_back(bytes);
-  return {{"normalizer", nullptr},
+  return {{"normalizer", vocabulary.flag("normalizer.nfc", rule.is_qwens) ? Json{{"type", "NFC"}} : Json()},
           {"pre_tokenizer", sequence("pretokenizers", steps)},
           {"decoder", bytes},
           {"model", {{"ignore_merges", rule.takes_whole_words}}}};
 }
 
 Json sentencepiece_steps(const Vocabulary& vocabulary) {
-  Json normalizers = Json::array({replacement(" ", "▁")});
+  Json normalizers = Json::array();
+  if (vocabulary.flag("normalizer.nfc", false)) normalizers.push_back({{"type", "NFC"}});
+  Json pre_tokenizer;
   Json decoders = Json::array({replacement("▁", " "), {{"type", "ByteFallback"}}, {{"type", "Fuse"}}});
-  if (vocabulary.flag("add_space_prefix", true)) {
-    normalizers.push_back({{"type", "Prepend"}, {"prepend", "▁"}});
-    decoders.push_back({{"type", "Strip"}, {"content", " "}, {"start", 1}, {"stop", 0}});
+  bool adds_space = vocabulary.flag("add_space_prefix", true);
+  if (const std::string_view scheme = vocabulary.text("metaspace.prepend_scheme"); !scheme.empty()) {
+    if (!has_word("always first never", scheme)) vocabulary.refuse("the prepend scheme '" + std::string(scheme) + "'");
+    pre_tokenizer = {{"type", "Metaspace"}, {"replacement", "▁"}, {"prepend_scheme", scheme}, {"split", false}};
+    adds_space = scheme != "never";
+  } else {
+    normalizers.push_back(replacement(" ", "▁"));
+    if (adds_space) normalizers.push_back({{"type", "Prepend"}, {"prepend", "▁"}});
   }
+  if (adds_space) decoders.push_back({{"type", "Strip"}, {"content", " "}, {"start", 1}, {"stop", 0}});
   Json model{{"byte_fallback", true}, {"fuse_unk", true}};
   if (const auto unknown = vocabulary.id_of("unknown")) model["unk_token"] = vocabulary.tokens()[*unknown].text;
   return {{"normalizer", sequence("normalizers", normalizers)},
-          {"pre_tokenizer", nullptr},
+          {"pre_tokenizer", pre_tokenizer},
           {"decoder", sequence("decoders", decoders)},
           {"model", model}};
 }
@@ -140,11 +123,31 @@ Json post_processor(const Vocabulary& vocabulary, std::optional<u64> start, std:
   return processor;
 }
 
-Json tokenizer_of(const Vocabulary& vocabulary) {
+/// A tree of every token and merge would take many times the memory of their text.
+std::string with_tables(const Json& tokenizer, const Vocabulary& vocabulary, const TokenIds& ids) {
+  const auto quoted = [](std::string_view text) { return Json(text).dump(); };
+  const auto pair = [&](const Merge& merge) { return "[" + quoted(merge.first) + "," + quoted(merge.second) + "]"; };
+  std::string text = "{";
+  for (const auto& [key, value] : tokenizer.items()) {
+    if (key != "model") text += quoted(key) + ":" + value.dump() + ",";
+  }
+  text += R"("model":{)";
+  for (const auto& [key, value] : tokenizer["model"].items()) text += quoted(key) + ":" + value.dump() + ",";
+  text += R"("vocab":{)";
+  for (u64 id = 0; id < ids.size(); ++id) {
+    text += fmt::format("{}{}:{}", id == 0 ? "" : ",", quoted(vocabulary.tokens()[id].text), id);
+  }
+  text += R"(},"merges":)";
+  text += json::array(merges_of(vocabulary, ids), pair);
+  text += "}}\n";
+  return text;
+}
+
+std::string tokenizer_of(const Vocabulary& vocabulary) {
   const bool by_scores = vocabulary.is_sentencepiece();
   if (!by_scores && vocabulary.text("model") != "gpt2")
     vocabulary.refuse("the tokenizer '" + std::string(vocabulary.text("model")) + "'");
-  Json tokenizer = by_scores ? sentencepiece_steps(vocabulary) : byte_level_steps(pre_tokenizer_of(vocabulary));
+  Json tokenizer = by_scores ? sentencepiece_steps(vocabulary) : byte_level_steps(vocabulary);
   const bool adds_bos = vocabulary.flag("add_bos_token", by_scores || pre_tokenizer_of(vocabulary).adds_bos);
   const bool adds_eos = vocabulary.flag("add_eos_token", false);
   const TokenIds ids = ids_of(vocabulary);
@@ -152,11 +155,8 @@ Json tokenizer_of(const Vocabulary& vocabulary) {
   tokenizer["added_tokens"] = added_tokens(vocabulary);
   tokenizer["post_processor"] = post_processor(vocabulary, adds_bos ? vocabulary.id_of("bos") : std::nullopt,
                                                adds_eos ? vocabulary.id_of("eos") : std::nullopt);
-  Json& model = tokenizer["model"];
-  model["type"] = "BPE";
-  model["merges"] = by_scores ? merges_from_scores(vocabulary, ids) : stored_merges(vocabulary, ids);
-  for (const auto& [text, id] : ids) model["vocab"][text] = id;
-  return tokenizer;
+  tokenizer["model"]["type"] = "BPE";
+  return with_tables(tokenizer, vocabulary, ids);
 }
 
 /// One template, or a list where the model has named ones.
@@ -183,11 +183,7 @@ Json config_of(const Vocabulary& vocabulary, u64 context_length) {
     const auto id = vocabulary.id_of(role);
     config[key] = id ? Json(vocabulary.tokens()[*id].text) : Json();
   }
-  // transformers 5 gives every qwen2 model Qwen's steps, unless its tokenizer names a class in this way.
-  if (vocabulary.metadata().find_string("general.architecture") == "qwen2" &&
-      (vocabulary.is_sentencepiece() || pre_tokenizer_of(vocabulary).pattern != kQwen2Pattern)) {
-    config["auto_map"]["AutoTokenizer"] = {nullptr, "tokenization_utils_fast.PreTrainedTokenizerFast"};
-  }
+  if (needs_plain_class(vocabulary)) config["auto_map"]["AutoTokenizer"] = {nullptr, kPlainClass};
   if (const Json templates = chat_templates(vocabulary.metadata()); !templates.empty())
     config["chat_template"] = templates;
   return config;
@@ -195,9 +191,13 @@ Json config_of(const Vocabulary& vocabulary, u64 context_length) {
 
 }  // namespace
 
-TokenizerFiles tokenizer_files(const Vocabulary& vocabulary, u64 context_length) {
+std::map<std::string, std::string> tokenizer_files(const Vocabulary& vocabulary, u64 context_length) {
   try {
-    return {tokenizer_of(vocabulary).dump() + '\n', config_of(vocabulary, context_length).dump(2) + '\n'};
+    std::map<std::string, std::string> files;
+    files["tokenizer.json"] = tokenizer_of(vocabulary);
+    files["tokenizer_config.json"] = config_of(vocabulary, context_length).dump(2) + '\n';
+    if (needs_plain_class(vocabulary)) files[kPlainClassFile] = kPlainClassSource;
+    return files;
   } catch (const Json::type_error&) {
     vocabulary.refuse("a token or a chat template that is not UTF-8");
   }

@@ -1,20 +1,30 @@
 #include "export/hf/vocabulary.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <map>
+
+#include "export/hf/end_markers.hpp"
 
 namespace gguf64::hf {
 
 Vocabulary::Vocabulary(const Model& model) : model_(model) {
-  const std::vector<Value> kinds = items("token_type");
-  const std::vector<Value> scores = items("scores");
-  for (const Value& text : items("tokens")) {
-    const u64 id = tokens_.size();
-    const u64 kind = id < kinds.size() ? kinds[id].as_unsigned().value_or(0) : 1;
-    const double score = id < scores.size() ? scores[id].as_number().value_or(0) : 0;
-    tokens_.push_back({text.as_string().value_or(""),
-                       static_cast<Token::Kind>(kind <= static_cast<u8>(Token::Kind::kByte) ? kind : 0),
-                       std::isnan(score) ? 0 : score});
+  using enum Token::Kind;
+  ItemReader kinds = items("token_type");
+  ItemReader scores = items("scores");
+  for (ItemReader texts = items("tokens"); const auto text = texts.next();) {
+    Token& token = tokens_.emplace_back(Token{text->as_string().value_or("")});
+    if (const auto kind = kinds.next()) {
+      const u64 number = kind->as_unsigned().value_or(0);
+      token.kind = number <= static_cast<u8>(kByte) ? static_cast<Token::Kind>(number) : kUndefined;
+    }
+    if (token.kind == kNormal && is_marker(token.text)) token.kind = kControl;
+    if (const auto score = scores.next()) token.score = score->as_number().value_or(0);
+    if (std::isnan(token.score)) token.score = 0;
+    if (tokens_.size() > kMaxTokens) {
+      throw Error(fmt::format("{}: its tokens are over the limit of {}", model.path(), kMaxTokens));
+    }
   }
 }
 
@@ -40,10 +50,7 @@ bool Vocabulary::flag(std::string_view key, bool otherwise) const {
   return value ? value->as_bool().value_or(otherwise) : otherwise;
 }
 
-std::vector<Value> Vocabulary::items(std::string_view key) const {
-  const auto value = find(key);
-  return value && value->is_array() ? value->items() : std::vector<Value>{};
-}
+ItemReader Vocabulary::items(std::string_view key) const { return ItemReader(find(key)); }
 
 void Vocabulary::refuse(const std::string& what) const {
   throw Error(model_.path() + ": no verified rule exports " + what + "; --no-tokenizer exports the rest");

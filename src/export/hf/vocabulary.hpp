@@ -15,6 +15,9 @@ struct Token {
   double score = 0;
 };
 
+/// The largest vocabularies have a few hundred thousand.
+inline constexpr u64 kMaxTokens = u64{1} << 21;
+
 /// A model's tokenizer.ggml.* keys, which are named here without that prefix. The model must outlive it.
 class Vocabulary {
  public:
@@ -29,8 +32,9 @@ class Vocabulary {
 
   [[nodiscard]] std::string_view text(std::string_view key) const;
   [[nodiscard]] bool flag(std::string_view key, bool otherwise) const;
-  [[nodiscard]] std::vector<Value> items(std::string_view key) const;
+  [[nodiscard]] ItemReader items(std::string_view key) const;
 
+  [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const Metadata& metadata() const { return model_.metadata(); }
   [[noreturn]] void refuse(const std::string& what) const;
 

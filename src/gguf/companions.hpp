@@ -1,0 +1,31 @@
+// The F32 tensor `X.scale` that multiplies the values of `X.weight`.
+#pragma once
+
+#include <span>
+
+#include "gguf/model.hpp"
+
+namespace gguf64 {
+
+/// Whether values of this type are nearly always meant to be scaled.
+constexpr bool needs_companion(Type type) { return type == Type::NVFP4 || type == Type::F8_E4M3; }
+
+/// The tensor that is named as this one's companion, if the model has one. It may be of any type and shape.
+const Tensor* find_companion(const Model& model, const Tensor& weight);
+
+/// Whether `scale` is one F32 value, or one for each index of the last axis of a matrix or a stack.
+bool fits_as_companion(const Tensor& scale, const Tensor& weight);
+
+/// One of these tensors that has no companion here, but is likely to have one in a shard that cannot be seen.
+const Tensor* first_likely_scaled(const Model& model, std::span<const Tensor* const> tensors);
+
+/// For a shard that is read alone: throws if another shard has, or is likely to have, a companion of these tensors.
+void require_companions_in_reach(const Model& model, std::span<const Tensor* const> tensors);
+
+/// It concerns the activations of an NVFP4 head, and llama.cpp refuses it beside any other.
+inline constexpr std::string_view kHeadInputScale = "output.input_scale";
+
+/// Whether the model has a head that needs no such scale.
+bool has_converted_head(const Model& model);
+
+}  // namespace gguf64

@@ -1,0 +1,77 @@
+#include "inspect/check_scope.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gguf64 {
+namespace {
+
+using Names = std::set<std::string_view>;
+
+std::vector<std::string_view> with_names_in(const Model& model, std::vector<std::string_view> names) {
+  std::ranges::copy(names_in(model), std::back_inserter(names));
+  return names;
+}
+
+bool is_scaled_but_not_nvfp4(const Tensor& tensor) {
+  return tensor.companion != nullptr && tensor.known_type != Type::NVFP4;
+}
+
+/// The tensors that a manifest of this selection has lines for.
+Names lines_of(const Model& model, const Selection& selection, const NameFilter& filter, bool values) {
+  const Tensors tensors = select(model, selection, filter);
+  Names names;
+  for (const Tensor* tensor : values ? without_companions(tensors) : tensors) names.insert(tensor->name);
+  return names;
+}
+
+}  // namespace
+
+CheckScope::CheckScope(const Model& model, const Selection& selection, const std::vector<std::string_view>& listed,
+                       bool values, Observer& observer)
+    : model_(&model),
+      is_first_part_(selection.part == 1),
+      filter_(selection, with_names_in(model, listed), model.path(), observer) {
+  // 0.1.0 took any scale but NVFP4's for a tensor like the others: it neither folded it in, nor selected it with its
+  // weight. The lines that a manifest has show whether it was made in that way.
+  if (std::ranges::any_of(model.tensors(), is_scaled_but_not_nvfp4)) {
+    reopened_ = std::make_unique<Model>(model.path(), model.is_lone_shard(), Companions::kOfNvfp4);
+    const Names lines(listed.begin(), listed.end());
+    const auto is_listed_apart = [&](const Tensor& weight) {
+      return is_scaled_but_not_nvfp4(weight) && lines.contains(weight.name) && lines.contains(weight.companion->name);
+    };
+    const bool unfolded = values && std::ranges::any_of(model.tensors(), is_listed_apart);
+    const bool selected_apart = lines == lines_of(*reopened_, selection, filter_, values) &&
+                                lines != lines_of(model, selection, filter_, values);
+    if (unfolded || selected_apart) model_ = reopened_.get();
+  }
+  tensors_ = select(*model_, selection, filter_);
+  if (const Finding* obstacle = obstacle_to(*model_, selection, tensors_)) obstacle->raise();
+  warn_of_shifted_data(model, observer);
+}
+
+bool CheckScope::covers(const std::string& name) const {
+  const Tensor* tensor = model_->find(name);
+  return tensor != nullptr ? std::ranges::binary_search(tensors_, tensor) : is_first_part_ && filter_.takes(name);
+}
+
+void Ledger::list(const Subject& subject, bool agrees) {
+  Account& account = accounts_[subject];
+  account.listed = true;
+  account.agrees &= agrees;
+}
+
+CheckReport Ledger::report() const {
+  using enum Mismatch::Kind;
+  CheckReport report;
+  for (const auto& [subject, account] : accounts_) {
+    if (account.found && account.listed && account.agrees) {
+      ++report.matched;
+    } else {
+      report.mismatches.push_back({subject.name, !account.found ? kMissing : (account.listed ? kFailed : kUnlisted)});
+    }
+  }
+  return report;
+}
+
+}  // namespace gguf64

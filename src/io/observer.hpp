@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "kernels/base/integers.hpp"
+
+namespace gguf64 {
+
+/// Hears how work is going. Calls come from any thread, one at a time.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void started(const std::string& /*device*/, u64 /*workers*/, u64 /*input_bytes*/) {}
+  virtual void advanced(u64 /*input_bytes_done*/) {}
+  /// Whether it succeeded or not.
+  virtual void stopped() {}
+  virtual void note(const std::string& /*message*/) {}
+  virtual void warn(const std::string& /*message*/) {}
+
+  static Observer& none() {
+    static Observer silent;
+    return silent;
+  }
+};
+
+}  // namespace gguf64
