@@ -8,7 +8,7 @@ VENV := build/venv
 NEED := packaging/install-packages
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libspdlog-dev libssl-dev \
 	libutf8proc-dev libxxhash-dev nlohmann-json3-dev
-TEST_PACKAGES := b3sum bindfs libgtest-dev librapidcheck-dev parallel python3-numpy python3-pytest
+TEST_PACKAGES := b3sum bindfs libgtest-dev librapidcheck-dev parallel python3-numpy python3-pytest time
 CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 SOURCES = $(shell git ls-files '*.cpp' '*.hpp' '*.inl' '*.cu' '*.cuh')
 
@@ -54,7 +54,7 @@ fuzz:
 	done
 
 bench: $(VENV)
-	@$(NEED) libbenchmark-dev time
+	@$(NEED) libbenchmark-dev
 	@$(MAKE) everything OPTIONS="$(OPTIONS) -DGGUF64_BENCHMARKS=ON"
 	PYTHONPATH=tests GGUF64=$(BUILD)/gguf64 $(VENV)/bin/python bench/run.py $(ARGS)
 

@@ -52,8 +52,8 @@ Status run_check(const Model& model, const std::string& manifest, const Checksum
 }
 
 std::string serial_report(const Model& model, const ChecksumCommand& command, const Common& common) {
-  std::vector<SerialLine> lines =
-      serial_hashes(select_sound(model, common.selection), command.algorithms, !command.total, common.execution);
+  std::vector<SerialLine> lines = serial_hashes(select_sound(model, common.selection, *common.execution.observer),
+                                                command.algorithms, !command.total, common.execution);
   // Under the model's path, the digest of a part would pass for the whole model's.
   if (!common.selection.is_everything() && !command.total && command.algorithms != Algorithms{Algorithm::kUuid}) {
     std::erase_if(lines, [](const SerialLine& line) { return !line.tensor; });

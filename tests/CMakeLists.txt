@@ -5,6 +5,7 @@ add_executable(
   gguf64_tests
   core/damage_test.cpp
   core/hf_test.cpp
+  core/input_test.cpp
   core/pipeline_test.cpp
   kernels/argsort_test.cpp
   kernels/convert_test.cpp

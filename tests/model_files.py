@@ -133,3 +133,25 @@ def assert_same_bits(actual, expected):
     expected = np.asarray(expected)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     assert (actual.tobytes() == expected.tobytes()) is True
+
+
+def write_exportable(path, vocabulary_size=4, keys=()):
+    """The least that --format hf takes. Its embeddings are a hole, with rows of 4096."""
+    names = ["attn_norm", "ffn_norm", "attn_qkv", "attn_output", "ffn_up", "ffn_down"]
+    tensors = [Tensor("token_embd.weight", "Q8_0", (4096, vocabulary_size)), floats("output_norm.weight", [1])]
+    tensors += [floats(f"blk.0.{name}.weight", [1]) for name in names]
+    settings = dict.fromkeys(
+        [
+            "block_count",
+            "context_length",
+            "feed_forward_length",
+            "attention.head_count",
+            "attention.layer_norm_rms_epsilon",
+        ],
+        1,
+    )
+    header = {f"phi3.{key}": value for key, value in settings.items()} | {
+        "general.architecture": "phi3",
+        "phi3.embedding_length": 4096,
+    }
+    return write_gguf(path, tensors, header | dict(keys))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("GGUF64", ROOT / "build/gguf64")).resolve()
 VECTORS = ROOT / "tests/data/vectors"
 CASES = ROOT / "tests/data/cases"
+MODELS = ROOT / "tests/data/models"
+MANIFESTS = ROOT / "tests/data/manifests"
 TYPES_MODEL = VECTORS / "types.gguf"
 TINY_MODEL = ROOT / "samples/tiny.gguf"
 
@@ -46,5 +49,17 @@ def start(*words, **options):
     return process
 
 
+def types_in(model):
+    return {tensor["name"]: tensor["type"] for tensor in report("info", model)["tensors"]}
+
+
 def files_here():
     return sorted(path.name for path in Path().iterdir())
+
+
+def with_file_limit():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}

@@ -27,15 +27,19 @@ Names lines_of(const Model& model, const Selection& selection, const NameFilter&
 
 }  // namespace
 
+std::unique_ptr<Model> with_scales_apart(const Model& model) {
+  if (std::ranges::none_of(model.tensors(), is_scaled_but_not_nvfp4)) return nullptr;
+  return std::make_unique<Model>(model.path(), model.is_lone_shard(), Companions::kOfNvfp4);
+}
+
 CheckScope::CheckScope(const Model& model, const Selection& selection, const std::vector<std::string_view>& listed,
                        bool values, Observer& observer)
     : model_(&model),
+      reopened_(with_scales_apart(model)),
       is_first_part_(selection.part == 1),
       filter_(selection, with_names_in(model, listed), model.path(), observer) {
-  // 0.1.0 took any scale but NVFP4's for a tensor like the others: it neither folded it in, nor selected it with its
-  // weight. The lines that a manifest has show whether it was made in that way.
-  if (std::ranges::any_of(model.tensors(), is_scaled_but_not_nvfp4)) {
-    reopened_ = std::make_unique<Model>(model.path(), model.is_lone_shard(), Companions::kOfNvfp4);
+  // The lines that a manifest has show which way it was made.
+  if (reopened_ != nullptr) {
     const Names lines(listed.begin(), listed.end());
     const auto is_listed_apart = [&](const Tensor& weight) {
       return is_scaled_but_not_nvfp4(weight) && lines.contains(weight.name) && lines.contains(weight.companion->name);

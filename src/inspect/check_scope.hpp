@@ -8,6 +8,10 @@
 
 namespace gguf64 {
 
+/// 0.1.0 took any scale but NVFP4's for a tensor like the others: it neither folded it in, nor selected it with its
+/// weight. This is the model as its manifests see it, or null if it has no such scale.
+std::unique_ptr<Model> with_scales_apart(const Model& model);
+
 /// The tensors that a check reads, and the lines that it answers for.
 class CheckScope {
  public:

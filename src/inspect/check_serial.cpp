@@ -8,6 +8,10 @@
 namespace gguf64 {
 namespace {
 
+struct OtherSelection : UsageError {
+  using UsageError::UsageError;
+};
+
 /// The lines of a manifest, by what they cover.
 struct Listing {
   explicit Listing(std::span<const SerialLine> lines) {
@@ -70,9 +74,9 @@ class SerialCheck {
 
  private:
   [[noreturn]] void refuse_selection() const {
-    throw UsageError(model_.path() +
-                     ": the manifest has only digests of whole files, which cannot check a selection; "
-                     "leave out -t, -x and --part");
+    throw OtherSelection(model_.path() +
+                         ": the manifest has only digests of whole files, which cannot check a selection; "
+                         "leave out -t, -x and --part");
   }
 
   [[nodiscard]] bool is_split_as_listed() const {
@@ -133,7 +137,14 @@ class SerialCheck {
 
 CheckReport check_serial(const Model& model, const Selection& selection, std::span<const SerialLine> listed,
                          const Execution& execution) {
-  return SerialCheck(model, selection, listed, execution).run();
+  try {
+    return SerialCheck(model, selection, listed, execution).run();
+  } catch (const OtherSelection&) {
+    // One digest of a selection does not show whether scales were selected with their weights.
+    const std::unique_ptr<Model> other = with_scales_apart(model);
+    if (other == nullptr) throw;
+    return SerialCheck(*other, selection, listed, execution).run();
+  }
 }
 
 }  // namespace gguf64

@@ -145,15 +145,16 @@ std::vector<ManifestLine> manifest_lines(std::string_view text, std::string_view
     if (!entry.rest.empty() && entry.rest[0] != '#') lines.push_back(entry);
   }
   if (lines.empty()) throw Error(fmt::format("{}: the manifest has no entry; write one with gguf64 checksum", path));
+  if (is_digest_of_a_file(lines[0])) {
+    lines[0].refuse(
+        "it is the digest of a whole file, as sha256sum or b3sum lists it; check it with that program's -c");
+  }
   return lines;
 }
 
 Manifest parse_manifest(std::span<const ManifestLine> lines) {
   Manifest manifest;
   for (ManifestLine line : lines) {
-    if (is_digest_of_a_file(line)) {
-      line.refuse("it is the digest of a whole file, as sha256sum or b3sum lists it; check it with that program's -c");
-    }
     manifest.push_back({line.digest(2 * sizeof(Digest)), parse_type(line), parse_shape(line), parse_name(line)});
   }
   return manifest;

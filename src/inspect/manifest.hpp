@@ -48,7 +48,7 @@ struct ManifestLine {
   [[noreturn]] void refuse(const std::string& cause) const;
 };
 
-/// Leaves out a BOM, blank lines and comments. Throws if nothing is left.
+/// Leaves out a BOM, blank lines and comments. Throws if nothing is left, or if it is another program's list.
 std::vector<ManifestLine> manifest_lines(std::string_view text, std::string_view path);
 
 /// Throws Error, with the line and the cause, for a line that cannot be read.

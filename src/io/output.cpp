@@ -141,6 +141,7 @@ void OutputFile::commit() {
   if (temporary_) close_file();  // Some file systems rename no open file. A nameless one must stay open.
   publish();
   close_file();
+  temporary_.reset();  // A link leaves it, and the folder may be renamed next.
   if (durable_) sync_folder(target_.parent_path());
 }
 

@@ -93,3 +93,18 @@ def test_the_largest_weights_stream_in_bounded_memory(device):
     tensor, values = random_q8("q", (2048, 1500))
     actual = result("argsort", write_gguf("m.gguf", [tensor]), "--flat", "--abs", "--top", 20, "--memory", "1MiB")
     assert actual.tolist() == np.argsort(-np.abs(values.ravel()), kind="stable")[:20].tolist()
+
+
+@pytest.mark.parametrize("form", ["raw", "text"])
+def test_the_best_of_long_rows_stream_into_a_pipe_in_order(device, form):
+    tensors, arrays = zip(*(random_q8(name, (2**20 + 4096, 3), seed) for seed, name in enumerate("ab")), strict=True)
+    words = ["--top", 5, "--memory", "4MiB", "-j", 4, "-o", "-", "--format", form]
+    output = run("argsort", write_gguf("m.gguf", tensors), *words).stdout
+    actual = np.frombuffer(output, np.int32) if form == "raw" else np.loadtxt(output.splitlines(), np.int32)
+    assert actual.ravel().tolist() == np.argsort(-np.concatenate(arrays), kind="stable")[:, :5].ravel().tolist()
+
+
+def test_a_permutation_keeps_the_bits_of_nans(device):
+    bits = np.arange(0x7C00, 0x7C00 + 12, dtype=np.uint16).reshape(3, 4)
+    model = write_gguf("m.gguf", [plain("x", bits.view(np.float16))])
+    assert run("copy", model, "--permute", "1,0", "-o", "-").stdout == bits.T.tobytes()

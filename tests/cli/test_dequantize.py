@@ -11,10 +11,6 @@ def exported(model, *options):
     return read_safetensors("out.safetensors")
 
 
-def types_in(model):
-    return {tensor["name"]: tensor["type"] for tensor in report("info", model)["tensors"]}
-
-
 @pytest.mark.parametrize("dtype", ["f32", "f16", "bf16"])
 def test_every_type_gives_ggmls_values(device, dtype):
     expected = (VECTORS / f"types.{dtype}.b3").read_text()
@@ -93,17 +89,15 @@ def test_overflow_names_the_tensor_and_a_remedy(device):
     assert files_here() == ["m.gguf"]
 
 
-def test_a_whole_gguf_model_spares_what_llama_cpp_needs():
-    matrix = np.ones((2, 32), np.float16)
-    tensors = [plain(name, matrix) for name in ("blk.0.attn_q.weight", "blk.0.ffn_gate_inp.weight")]
-    tensors += [plain("bias", matrix[0]), floats("kept.weight", matrix), plain("ids", np.ones((2, 32), np.int32))]
-    model = write_gguf("m.gguf", tensors, {"general.file_type": 1, "split.count": 0, "name": "x"})
-    assert "spared" in run("dequantize", model, "--dtype", "bf16", "-o", "out.gguf").stderr
-    assert list(types_in("out.gguf").values()) == ["BF16", "F32", "F32", "F32", "I32"]
-    assert report("info", "out.gguf")["metadata"] == {"general.file_type": 32, "name": "x"}
-    assert report("validate", "out.gguf")["findings"] == []
-    run("dequantize", model, "--dtype", "bf16", "-t", "bias", "-o", "one.gguf")
-    assert types_in("one.gguf") == {"bias": "BF16"}
+def test_f8_is_a_plain_type(device):
+    stored = np.uint8([[0x00, 0x01, 0x38], [0x7E, 0x80, 0xFF]])
+    model = write_gguf("m.gguf", [Tensor("t", 43, (3, 2), {0: stored.tobytes()})])
+    assert_same_bits(exported(model)["t"], np.float32([[0, 2**-9, 1], [448, -0.0, np.nan]]))
+    assert run("copy", model, "--permute", "1,0", "-o", "-").stdout == stored.T.tobytes()
+    assert run("copy", model, "--slice", "2:", "-o", "-", "--format", "text").text == "# t\n1\nnan\n"
+    assert b'"dtype":"F8_E4M3"' in run("copy", model, "-o", "-", "--format", "safetensors").stdout
+    assert "npy has no F8_E4M3" in refusal("copy", model, "-o", "out.npy", status=2)
+    assert report("validate", model, status=1)["findings"][0]["first"] == [2, 1]
 
 
 def test_gguf_keeps_comfyuis_shape_unless_a_view_changes_it():
@@ -142,11 +136,26 @@ def test_padding_is_zeros(device):
         "-o out --format hf -t token_embd.weight",
         "-o - --format hf",
         "-o out.raw extra.gguf",
+        "-t output_norm.weight -o out --format npy --shard-size 1GB",
+        "-o out --format gguf --no-tokenizer",
     ],
 )
 def test_usage_errors(words):
     refusal("dequantize", TINY_MODEL, *words.split(), status=2)
     assert files_here() == []
+
+
+@pytest.mark.parametrize(
+    ("words", "idle"),
+    [
+        ("dequantize --checksum --force", "--force"),
+        ("dequantize -o out.safetensors --no-spare", "--no-spare"),
+        ("copy -o out.gguf --no-spare", "--no-spare"),
+        ("info --key general.name -t token_embd.weight", "--tensor"),
+    ],
+)
+def test_an_option_without_effect_gets_a_warning(words, idle):
+    assert f"{idle} has no effect" in run(*words.split(), TINY_MODEL).stderr
 
 
 def test_a_name_that_matches_nothing_shows_near_ones():

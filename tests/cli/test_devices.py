@@ -86,3 +86,10 @@ def test_a_gpu_that_the_build_has_no_code_for(gpu):
 def test_too_little_gpu_memory(gpu, mebibytes):
     with gpu_with_only(mebibytes * 2**20):
         assert_only_auto_carries_on("memory")
+
+
+def test_a_small_gpu_beside_many_cores(gpu):
+    model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (4096, 2**15))])
+    with gpu_with_only(1200 * 2**20):
+        digests = run("checksum", model, "--values", "--device", "cuda", "-j", 128).text
+    assert digests == run("checksum", model, "--values", "--device", "cpu").text

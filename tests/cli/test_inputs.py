@@ -1,5 +1,8 @@
 """Ordinary files read correctly; others are refused by name, at once."""
 
+import bz2
+import gzip
+import lzma
 import os
 import resource
 import struct
@@ -11,7 +14,7 @@ from model_files import Tensor, floats, read_safetensors, write_gguf, write_shar
 from program import CASES, refusal, report, run
 
 COMMANDS = ["info", "dequantize -o out.raw", "copy -o out.raw", "argsort -o out.raw", "checksum", "stats"]
-NAMES = ["esc\x1b[31m", "line\nbreak", " spaces ", 'quote"\\', "c1\u009b", "日本語", "#hash"]
+NAMES = ["esc\x1b[31m", "line\nbreak", " spaces ", 'quote"\\', "c1\u009b", "日本語", "#hash", "back\u202ewards"]
 
 
 def capped():
@@ -57,19 +60,22 @@ def test_paths_with_spaces_and_links():
 
 def test_names_stay_text():
     model = write_gguf(
-        "m.gguf", [floats(name, [np.nan]) for name in [*NAMES, b"\xff"]], dict.fromkeys(NAMES, b"\x1b\xff")
+        "m.gguf", [floats(name, [np.nan]) for name in [*NAMES, b"\x9b"]], dict.fromkeys(NAMES, b"\x1b\xff")
     )
     other = write_gguf("other.gguf")
-    for words in (
-        ["info"],
-        ["stats", "--histogram"],
-        ["validate"],
-        ["diff", other],
-        ["dequantize", "-o", "-", "--format", "text"],
-        ["stats", "-t", "es"],
+    for words, status in (
+        (["info"], 0),
+        (["info", "--json"], 0),
+        (["stats", "--histogram"], 0),
+        (["validate"], 1),
+        (["diff", other], 1),
+        (["dequantize", "-o", "-", "--format", "text"], 0),
+        (["stats", "-t", "es"], 2),
     ):
-        result = run(*words, model, status=None)
-        assert not any(control in result.text + result.stderr for control in ("\x1b", "\u009b", "line\nbreak")), words
+        result = run(*words, model, status=status)
+        shown = result.stdout.decode() + result.stderr  # A raw 0x9B would not decode.
+        assert "esc\\" in shown, words
+        assert not any(control in shown for control in ("\x1b", "\u009b", "\u202e", "line\nbreak")), words
     assert [tensor["name"] for tensor in report("info", model)["tensors"]] == [*NAMES, "\ufffd"]
     run("dequantize", model, "-o", "out.safetensors")
     assert list(read_safetensors("out.safetensors")) == [*NAMES, "\ufffd"]
@@ -86,6 +92,10 @@ def test_names_stay_text():
         (struct.pack("<Q", 2) + b'{"a":{}}' + bytes(32), "safetensors"),
         (b"tjgg" + bytes(32), "GGML"),
         (b"PK\3\4" + bytes(32), "zip"),
+        (gzip.compress(b"GGUF", mtime=0), "gzip"),
+        (lzma.compress(b"GGUF"), "xz"),
+        (bz2.compress(b"GGUF"), "bzip2"),
+        (b"\x28\xb5\x2f\xfd" + bytes(32), "zstd"),
         (bytes(4096), "zeros"),
         (b"", "empty"),
     ],

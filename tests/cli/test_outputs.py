@@ -1,20 +1,16 @@
 """Whatever happens, an output is whole or absent, the old one is intact, and no temporary file stays."""
 
-import json
 import os
-import resource
-import shutil
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
-from model_files import Tensor, floats, read_safetensors, write_gguf, write_shards
-from program import CASES, TINY_MODEL, command, files_here, refusal, run, start
+from model_files import Tensor, floats, write_gguf, write_shards
+from program import CASES, TINY_MODEL, command, contents, files_here, refusal, run, start, with_file_limit
 
 WRITERS = ["dequantize --format safetensors", "dequantize --format text", "copy --format gguf", "argsort --format raw"]
-HF = ["dequantize", TINY_MODEL, "--format", "hf", "-o"]
 
 
 @pytest.fixture
@@ -30,14 +26,6 @@ def endless():
     return write_gguf("m.gguf", [Tensor("t", "Q8_0", (4096, 2**25))])
 
 
-def with_file_limit():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-
-
 def test_an_existing_file_needs_force(old):
     assert "--force" in refusal("copy", TINY_MODEL, "-o", "out", "--format", "gguf", status=2)
 
@@ -48,6 +36,39 @@ def test_force_writes_through_a_link_and_keeps_the_mode():
     run("copy", TINY_MODEL, "-o", "link.gguf", "--force", "--sync")
     assert Path("real.gguf").read_bytes() == TINY_MODEL.read_bytes()
     assert Path("real.gguf").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_force_keeps_the_owner():
+    Path("out.gguf").touch()
+    os.chown("out.gguf", 1234, 5678)
+    run("copy", TINY_MODEL, "-o", "out.gguf", "--force")
+    assert (Path("out.gguf").stat().st_uid, Path("out.gguf").stat().st_gid) == (1234, 5678)
+
+
+def test_force_keeps_the_access_list():
+    name, anybody = "system.posix_acl_access", 2**32 - 1
+    entries = [(1, 6, anybody), (2, 4, os.getuid()), (4, 0, anybody), (16, 4, anybody), (32, 0, anybody)]
+    access_list = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
+    Path("out.gguf").touch()
+    try:
+        os.setxattr("out.gguf", name, access_list)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    run("copy", TINY_MODEL, "-o", "out.gguf", "--force")
+    assert os.getxattr("out.gguf", name) == access_list
+
+
+@pytest.mark.parametrize("closed", [[2], [1, 2], [0, 1, 2]])
+def test_a_closed_stream_does_not_lend_its_number_to_the_output(closed):
+    def close():
+        for stream in closed:
+            os.close(stream)
+
+    run("copy", TINY_MODEL, "-o", "out.gguf", "-v", preexec_fn=close)
+    assert Path("out.gguf").read_bytes() == TINY_MODEL.read_bytes()
+    streamed = run("copy", TINY_MODEL, "-o", "-", "--format", "gguf", "-v", preexec_fn=close, status=None)
+    assert (streamed.returncode, streamed.stdout) == ((3, b"") if 1 in closed else (0, TINY_MODEL.read_bytes()))
 
 
 def test_an_input_is_never_replaced():
@@ -70,25 +91,6 @@ def test_a_file_size_limit(old, writer):
     )
 
 
-@pytest.mark.parametrize("writer", [*WRITERS, "dequantize --format hf"])
-def test_a_full_disk(writer):
-    in_small_disk = [
-        "unshare",
-        "-rm",
-        "sh",
-        "-c",
-        'mount -t tmpfs -o size=64k none . && cd "$PWD" && { "$@"; echo $?; ls -A; }',
-        "sh",
-    ]
-    if subprocess.run([*in_small_disk, "true"], capture_output=True).returncode != 0:
-        pytest.skip("this user cannot mount a small disk")
-    result = subprocess.run(
-        in_small_disk + command(*writer.split(), TINY_MODEL, "-o", "out"), capture_output=True, text=True
-    )
-    assert result.stdout == "3\n"
-    assert "No space" in result.stderr
-
-
 @pytest.mark.parametrize(
     "words", [*(f"{writer} -o -" for writer in WRITERS), "info", "checksum", "validate", "stats --json"]
 )
@@ -97,7 +99,7 @@ def test_a_full_device_or_a_closed_pipe(words):
         assert "No space" in refusal(*words.split(), TINY_MODEL, stdout=full, status=3)
     reader, writer = os.pipe()
     os.close(reader)
-    run(*words.split(), TINY_MODEL, stdout=writer, status=3)
+    assert not run(*words.split(), TINY_MODEL, stdout=writer, status=3).stderr
     os.close(writer)
 
 
@@ -160,6 +162,20 @@ def test_an_input_that_shrinks(device, old, endless, words):
     assert b"shrank" in said
 
 
+def test_a_change_that_restores_the_modification_time():
+    model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (4096, 1000))])
+    before = model.stat()
+    with start("copy", model, "-o", "-", stdout=subprocess.PIPE) as process:  # It waits for the pipe's reader.
+        while model.stat().st_ctime_ns == before.st_ctime_ns:
+            with model.open("r+b") as file:
+                file.seek(-1, os.SEEK_END)
+                file.write(b"x")
+            os.utime(model, ns=(before.st_atime_ns, before.st_mtime_ns))
+        _, said = process.communicate()
+    assert process.returncode == 3
+    assert b"changed" in said
+
+
 def test_two_runs_with_one_output():
     model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (4096, 10_000))])
     with start("dequantize", model, "-o", "out.txt", "-j", 1) as slow:
@@ -170,71 +186,3 @@ def test_two_runs_with_one_output():
     assert slow.returncode == 2
     assert Path("out.txt").read_text() == "# t\n0 0\n"
     assert files_here() == ["m.gguf", "out.txt"]
-
-
-def test_a_folder_is_sharded_and_indexed(device):
-    run(*HF, "folder", "--shard-size", "600KB")
-    index = json.loads(Path("folder/model.safetensors.index.json").read_text())
-    shards = sorted(Path("folder").glob("*.safetensors"))
-    assert len(shards) > 2
-    assert all(shard.stat().st_size <= 600_000 for shard in shards)
-    assert index["weight_map"] == {name: shard.name for shard in shards for name in read_safetensors(shard)}
-    embeddings = read_safetensors(shards[0])["model.embed_tokens.weight"]
-    assert np.array_equal(
-        embeddings.ravel(),
-        np.frombuffer(run("dequantize", TINY_MODEL, "-t", "token_embd.*", "-o", "-").stdout, np.float32),
-    )
-
-
-def test_force_removes_only_an_earlier_exports_weights():
-    run(*HF, "expected", "--shard-size", "1MB")
-    run(*HF, "folder")
-    own = {"notes.txt": b"mine", "adapter_model.safetensors": b"mine", "model-old.safetensors": b"mine"}
-    for name, data in own.items():
-        Path("folder", name).write_bytes(data)
-    refusal(*HF, "folder", status=2)
-    run(*HF, "folder/", "--force", "--shard-size", "1MB")
-    assert contents("folder") == contents("expected") | own
-
-
-def test_a_folder_never_replaces_its_input():
-    Path("folder").mkdir()
-    model = shutil.copy(TINY_MODEL, "folder/model.safetensors")
-    assert "input" in refusal(
-        "dequantize", model, "--format", "hf", "-o", "folder", "--force", "--shard-size", "1MB", status=2
-    )
-    assert list(contents("folder")) == ["model.safetensors"]
-
-
-def test_a_failed_folder_leaves_nothing_or_the_old_one():
-    assert "folder/model.safetensors" in refusal(*HF, "folder", status=3, preexec_fn=with_file_limit)
-    assert files_here() == []
-    run(*HF, "folder", "--dtype", "f16", "--no-tokenizer")
-    before = contents("folder")
-    assert "tokenizer.json" not in before
-    refusal(*HF, "folder", "--force", status=3, preexec_fn=with_file_limit)
-    assert contents("folder") == before
-
-
-def test_an_interrupted_folder_leaves_nothing():
-    names = ["attn_norm", "ffn_norm", "attn_qkv", "attn_output", "ffn_up", "ffn_down"]
-    tensors = [Tensor("token_embd.weight", "Q8_0", (4096, 2**17)), floats("output_norm.weight", [1])]
-    tensors += [floats(f"blk.0.{name}.weight", [1]) for name in names]
-    settings = dict.fromkeys(
-        [
-            "block_count",
-            "context_length",
-            "feed_forward_length",
-            "attention.head_count",
-            "attention.layer_norm_rms_epsilon",
-        ],
-        1,
-    )
-    keys = {f"phi3.{key}": value for key, value in settings.items()} | {
-        "general.architecture": "phi3",
-        "phi3.embedding_length": 4096,
-    }
-    with start("dequantize", write_gguf("m.gguf", tensors, keys), "--format", "hf", "-o", "folder", "-j", 1) as process:
-        process.terminate()
-    assert process.returncode == -signal.SIGTERM
-    assert files_here() == ["m.gguf"]

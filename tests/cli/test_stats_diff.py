@@ -48,6 +48,14 @@ def test_histograms(device):
     assert "█" * 64 in run("stats", model, "--histogram").text
 
 
+def test_a_histogram_of_several_chunks(device):
+    values = np.sort(np.random.default_rng(0).integers(0, 65, 3_000_000)).astype(np.float32)
+    [actual] = report("stats", write_gguf("m.gguf", [floats("x", values)]), "--histogram", "--memory", "2MiB")[
+        "tensors"
+    ]
+    assert actual["histogram"] == np.histogram(values, 64)[0].tolist()
+
+
 def test_diff_agrees_with_numpy(device):
     a, b = awkward(1), awkward(2)
     b[:1000] = a[:1000]

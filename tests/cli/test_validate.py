@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 from model_files import Tensor, floats, random_q8, write_gguf, write_shards
-from program import CASES, TINY_MODEL, report, run
+from program import CASES, MODELS, TINY_MODEL, report, run
 
 
 def rows_of(table):
@@ -16,9 +16,16 @@ def codes(model, status):
     return [finding["code"] for finding in report("validate", model, status=status)["findings"]]
 
 
-@pytest.mark.parametrize("case", rows_of(CASES / "expected.tsv"), ids=lambda case: case["file"])
-def test_each_case_gets_its_verdict(case):
-    found = codes(CASES / case["file"], int(case["validate_exit"]))
+@pytest.mark.parametrize(
+    ("folder", "case"),
+    [
+        pytest.param(folder, case, id=case["file"])
+        for folder in (CASES, MODELS)
+        for case in rows_of(folder / "expected.tsv")
+    ],
+)
+def test_each_case_gets_its_verdict(folder, case):
+    found = codes(folder / case["file"], int(case["validate_exit"]))
     assert (found or ["-"])[0] == case["finding"]
 
 

@@ -20,6 +20,28 @@ Floats counting(u64 count, float first = 0) {
   return values;
 }
 
+/// The tensors that llama.cpp's loader asks for, written out so that they do not follow the table under test.
+struct Family {
+  std::string weights;
+  std::string biases{};
+};
+
+Family family_of(const std::string& name, bool with_experts) {
+  const std::string frame = "token_embd output_norm attn_norm ffn_norm attn_output";
+  if (name == "phi3") return {frame + " attn_qkv ffn_up ffn_down"};
+  if (name == "gpt2") {
+    return {frame + " position_embd attn_qkv ffn_up ffn_down",
+            "output_norm attn_norm ffn_norm attn_qkv attn_output ffn_up ffn_down"};
+  }
+  Family family{frame + " attn_q attn_k attn_v"};
+  family.weights +=
+      with_experts ? " ffn_gate_inp ffn_gate_exps ffn_up_exps ffn_down_exps" : " ffn_gate ffn_up ffn_down";
+  if (has_word("qwen3 qwen3moe gemma3", name)) family.weights += " attn_q_norm attn_k_norm";
+  if (name.starts_with("gemma")) family.weights += " post_attention_norm post_ffw_norm";
+  if (name == "qwen2") family.biases = "attn_q attn_k attn_v";
+  return family;
+}
+
 /// One layer, two heads of 4 on one KV head, and every tensor that the architecture needs.
 class Hf : public ::testing::Test {
  protected:
@@ -40,15 +62,14 @@ class Hf : public ::testing::Test {
       model.set(name + ".expert_used_count", 1U);
     }
     if (name == "qwen3moe") model.set(name + ".expert_feed_forward_length", 5U);
-    const auto row =
-        std::ranges::find(hf::architectures(), std::pair(std::string_view(name), with_experts),
-                          [](const hf::Architecture& each) { return std::pair(each.gguf, each.has_experts); });
-    for (const hf::TensorRule& rule : row->tensors) {
-      const std::string stem = fmt::format(fmt::runtime(rule.gguf), 0);
-      Shape shape = stem.ends_with("norm") ? Shape{8} : Shape{8, stem.ends_with("attn_k") ? 4U : 8U};
+    const Family family = family_of(name, with_experts);
+    for (const std::string_view stem : split(family.weights, ' ')) {
+      const bool in_layer = !has_word("token_embd position_embd output_norm", stem);
+      const std::string prefix = (in_layer ? "blk.0." : "") + std::string(stem);
+      Shape shape = stem.ends_with("norm") ? Shape{8} : Shape{8, stem == "attn_k" ? 4U : 8U};
       if (stem.ends_with("_exps")) shape = {8, 3, 2};
-      add(stem + ".weight", shape);
-      if (rule.bias == hf::kAlwaysBias) add(stem + ".bias", {shape.back()});
+      add(prefix + ".weight", shape);
+      if (has_word(family.biases, stem)) add(prefix + ".bias", {shape.back()});
     }
   }
 
@@ -88,6 +109,32 @@ class Hf : public ::testing::Test {
  private:
   ScratchFolder folder_;
 };
+
+TEST_F(Hf, EachTensorGetsTransformersName) {
+  start("gemma3");
+  const std::map<std::string, std::string> names{{"attn_q", "self_attn.q_proj"},
+                                                 {"attn_k", "self_attn.k_proj"},
+                                                 {"attn_v", "self_attn.v_proj"},
+                                                 {"attn_output", "self_attn.o_proj"},
+                                                 {"ffn_gate", "mlp.gate_proj"},
+                                                 {"ffn_up", "mlp.up_proj"},
+                                                 {"ffn_down", "mlp.down_proj"},
+                                                 {"attn_q_norm", "self_attn.q_norm"},
+                                                 {"attn_k_norm", "self_attn.k_norm"},
+                                                 {"attn_norm", "input_layernorm"},
+                                                 {"post_attention_norm", "post_attention_layernorm"},
+                                                 {"ffn_norm", "pre_feedforward_layernorm"},
+                                                 {"post_ffw_norm", "post_feedforward_layernorm"}};
+  float mark = 0;
+  for (const auto& [gguf, hf] : names) add("blk.0." + gguf + ".weight", {1}, {mark += 10});
+  write();
+  mark = 0;
+  for (const auto& [gguf, hf] : names) {
+    mark += 10;
+    EXPECT_EQ(weight("model.layers.0." + hf + ".weight").second, Floats{gguf.ends_with("norm") ? mark - 1 : mark})
+        << gguf;
+  }
+}
 
 TEST_F(Hf, OnlyLlamaUnpairsItsHeads) {
   start("llama");

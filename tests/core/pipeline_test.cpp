@@ -21,7 +21,7 @@ struct Example {
 };
 
 Example pick_example() {
-  const Type type = pick_from<Type>({F32, F16, I16, Q8_0, Q6_K, NVFP4});
+  const Type type = pick_from<Type>({F32, F16, F8_E4M3, I16, Q8_0, Q6_K, NVFP4});
   const u64 block = info(type).block_values;
   Shape shape{block * pick(1, divide_up(pick_from<u64>({8, 3000}), block))};
   u64 count = shape[0];
@@ -30,7 +30,7 @@ Example pick_example() {
   const u64 period = block == 1 ? 2039 : 7 * block;
   Example example{{}, sample_of(type).decoded.cycled(period).cycled(count), shape};
   example.model.tensors["x.weight"] = {shape, sample_of(type).stored.cycled(period).cycled(count)};
-  if (type == NVFP4 && shape.size() > 1) {
+  if (type != I16 && shape.size() > 1 && pick(0, 1) == 1) {
     const Array scales = rounded({0.5, 3, 3, 0.1L, 1}, F32).cycled(shape.back());
     example.model.tensors["x.scale"] = {{shape.back()}, scales};
     std::vector<float> values = example.values.as<float>();
@@ -86,6 +86,15 @@ TEST_P(Pipeline, WritesAndHashesAnyViewUnderAnyBound) {
     }
     return same({expected.type, {written.begin(), written.end()}}, expected);
   });
+}
+
+TEST(Plan, GivesAGpuNoMoreWorkersOnALargerHost) {
+  Tensor tensor;
+  tensor.shape = {4096, 65536};
+  tensor.known_type = Q8_0;
+  const View view = View::of_blocks(tensor);
+  const Workload workload{{{&view, Work::kSummarize}}};
+  EXPECT_EQ(Plan(workload, 128, 256 * kMiB, true).workers(), Plan(workload, 16, 256 * kMiB, true).workers());
 }
 
 }  // namespace

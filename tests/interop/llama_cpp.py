@@ -20,7 +20,7 @@ def tokenize(model, text):
     return json.loads(call("llama-tokenize", "-m", model, "--ids", "--no-escape", "--stdin", input=text.encode()))
 
 
-def last_logits(model, prompt, context=256):
+def last_logits(model, prompt, *options, context=256):
     with tempfile.TemporaryDirectory() as folder:
         call(
             "llama-debug",
@@ -34,6 +34,7 @@ def last_logits(model, prompt, context=256):
             "--logits-output-dir",
             folder,
             *EXACT,
+            *options,
         )
         return np.fromfile(Path(folder) / f"llamacpp-{Path(model).stem}.bin", np.float32)
 
@@ -43,7 +44,7 @@ def continuation(model, prompt, tokens=24):
     return call("llama-completion", *words, stdin=subprocess.DEVNULL).rstrip("\n")
 
 
-def quantize(model, kind):
+def quantize(model, kind, *options):
     result = Path(f"{Path(model).stem}-{kind}.gguf")
-    call("llama-quantize", model, result, kind)
+    call("llama-quantize", *options, model, result, kind)
     return result

@@ -6,7 +6,7 @@ import llama_cpp
 import numpy as np
 import pytest
 import torch
-from model_files import assert_same_bits
+from model_files import Tensor, assert_same_bits, write_gguf
 from program import CASES, TINY_MODEL, TYPES_MODEL, VECTORS, report, run
 from safetensors.numpy import load_file
 from safetensors.torch import load_file as load_torch
@@ -26,6 +26,13 @@ def test_a_real_model_has_the_gguf_packages_values(smollm, kind):
         assert_same_bits(actual.pop(tensor.name), gguf.dequantize(tensor.data, tensor.tensor_type))
     assert not actual
     Path("values.safetensors").unlink()
+
+
+def test_f8_is_pytorchs():
+    model = write_gguf("m.gguf", [Tensor("t", "F8_E4M3", (256,), {0: bytes(range(256))})])
+    run("copy", model, "-o", "stored.safetensors")
+    run("dequantize", model, "-o", "values.npy")
+    np.testing.assert_array_equal(np.load("values.npy"), load_torch("stored.safetensors")["t"].float().numpy())
 
 
 def test_safetensors_loads_every_type_and_shape():
@@ -71,3 +78,11 @@ def test_serial_hashes_are_llama_gguf_hashs(algorithms):
     )
     total = llama_cpp.call("llama-gguf-hash", *flags, "--no-layer", TINY_MODEL)
     assert run("checksum", TINY_MODEL, "--algo", algorithms, "--total").text == total
+
+
+@pytest.mark.parametrize("flags", [["--all", "--uuid"], ["--no-layer"]])
+def test_a_set_checks_against_llama_gguf_hash_of_each_shard(flags):
+    llama_cpp.call("llama-gguf-split", "--split-max-tensors", 4, TINY_MODEL, "part")
+    shards = sorted(Path().glob("part-*.gguf"))
+    joined = "".join(llama_cpp.call("llama-gguf-hash", *flags, shard) for shard in shards)
+    run("checksum", shards[0], "--check", "-", input=joined.encode())

@@ -19,13 +19,19 @@ SPELLING_TOKENIZER = {
 
 
 def write(path, architecture, settings, keys, tensors):
+    """A tensor is an array, or a pair of its bytes and their type."""
     writer = gguf.GGUFWriter(path, architecture)
     for key, value in ({f"{architecture}.{key}": value for key, value in settings.items()} | keys).items():
         writer.add_key_value(
             key, value, gguf.GGUFValueType.UINT32 if type(value) is int else gguf.GGUFValueType.get_type(value)
         )
     for name, values in tensors.items():
-        writer.add_tensor(name, np.ascontiguousarray(values, np.float32))
+        if isinstance(values, tuple):
+            writer.add_tensor(name, values[0], raw_dtype=values[1])
+        else:
+            writer.add_tensor(
+                name, np.ascontiguousarray(values, np.float16 if values.dtype == np.float16 else np.float32)
+            )
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -62,8 +68,10 @@ def tiny_model(
     settings=(),
     factors=(),
     keys=SPELLING_TOKENIZER,
+    changed=(),
 ):
-    """`biases` is a pattern for the tensors that have one. `factors` are tensors of rope factors."""
+    """`biases` is a pattern for the tensors that have one. `factors` are tensors of rope factors. `changed` are other
+    tensors, to add or to replace."""
     heads, inner = 4, width * 3 // 2 if width < 256 else width
     kv_heads = heads if architecture == "gpt2" else 2
     settings = {
@@ -95,7 +103,7 @@ def tiny_model(
         )
         if re.search(biases, name):
             tensors[f"{name}.bias"] = random.normal(0, 0.3, shape[0])
-    return write(path, architecture, settings, keys, tensors)
+    return write(path, architecture, settings, keys, tensors | dict(changed))
 
 
 def bpe_keys(tokenizer, pre):

@@ -1,0 +1,60 @@
+"""Peak resident memory follows the bound and the header's size, never a tensor's."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from model_files import Tensor, write_exportable, write_gguf
+from program import TINY_MODEL, command
+
+pytestmark = [
+    pytest.mark.skipif("GGUF64_SANITIZED" in os.environ, reason="a sanitizer has memory of its own"),
+    pytest.mark.skipif(not shutil.which("time"), reason="GNU time is not installed"),
+]
+
+
+def peak_mebibytes(*words, status=0):
+    result = subprocess.run(
+        ["time", "-q", "-f", "%M", "-o", "peak", *command(*words, "--device", "cpu")], stdout=subprocess.DEVNULL
+    )
+    assert result.returncode == status
+    return int(Path("peak").read_text()) / 1024
+
+
+def growth(*words, status=0):
+    return peak_mebibytes(*words, status=status) - peak_mebibytes("info", TINY_MODEL)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "dequantize -o /dev/null",
+        "copy --permute 1,0 --dtype f16 --checksum",
+        "argsort --flat --top 9 --checksum",
+        "checksum --values",
+        "validate",
+        "stats --histogram",
+        "diff m.gguf",
+    ],
+)
+def test_work_stays_within_the_bound(words):
+    model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (16384, 8192))])  # 136 MiB
+    assert growth(*words.split(), model, "--memory", "32MiB", "-j", 4) < 32 + 16
+
+
+@pytest.mark.parametrize("words", ["info --json", "info --key k", "diff --json empty.gguf"])
+def test_json_of_a_large_array(words):
+    size = 8 * 2**20
+    model = write_gguf("m.gguf", keys={"k": [("B", 200)] * 2})
+    content = model.read_bytes()
+    start = content.index(bytes([200])) - 8
+    model.write_bytes(content[:start] + size.to_bytes(8, "little") + bytes([200]) * size)
+    write_gguf("empty.gguf")
+    assert growth(*words.split(), model, status=int("diff" in words)) < 2 * size / 2**20
+
+
+def test_tokens_that_split_in_too_many_ways_are_refused():
+    keys = {"tokenizer.ggml.model": "llama", "tokenizer.ggml.tokens": ["a" * n for n in range(1, 1025)]}
+    assert growth("dequantize", write_exportable("m.gguf", keys=keys), "--format", "hf", "-o", "out", status=3) < 32
