@@ -165,7 +165,8 @@ def test_an_input_that_shrinks(device, old, endless, words):
 def test_a_change_that_restores_the_modification_time():
     model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (4096, 1000))])
     before = model.stat()
-    with start("copy", model, "-o", "-", stdout=subprocess.PIPE) as process:  # It waits for the pipe's reader.
+    with start("copy", model, "-o", "-", "-j", 1, stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)  # It has opened the model by now, and waits for the pipe's reader.
         while model.stat().st_ctime_ns == before.st_ctime_ns:
             with model.open("r+b") as file:
                 file.seek(-1, os.SEEK_END)

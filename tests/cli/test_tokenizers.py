@@ -69,3 +69,10 @@ def test_the_limit_of_merges_is_named():
     assert "limit" in refusal(
         "dequantize", write_exportable("m.gguf", keys=keys), "--format", "hf", "-o", "out", status=3
     )
+
+
+def test_llama_2s_runs_of_spaces_rank_last_without_scores():
+    tokens = [f"<{number}>" for number in range(32000)]
+    tokens[259:263] = ["▁▁", "▁t", "▁", "t"]
+    export(tokens)
+    assert read("tokenizer.json")["model"]["merges"] == [["▁", "t"], ["▁", "▁"]]

@@ -18,8 +18,8 @@ class MergeList {
  public:
   explicit MergeList(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {}
 
-  void add(Merge merge) {
-    merges_.push_back(merge);
+  void add(Merge merge, double score) {
+    merges_.emplace_back(score, merge);
     bytes_ += merge.first.size() + merge.second.size();
     if (merges_.size() <= kMaxMerges && bytes_ <= kMaxMergeBytes) return;
     throw Error(
@@ -27,16 +27,26 @@ class MergeList {
                     vocabulary_.model().path(), kMaxMerges, size_text(kMaxMergeBytes)));
   }
 
-  std::vector<Merge> take() { return std::move(merges_); }
+  std::vector<Merge> best_first() {
+    // Among equal scores, as of runs of spaces, llama.cpp keeps growing the leftmost token.
+    std::ranges::stable_sort(merges_, std::greater{},
+                             [](const Scored& entry) { return std::pair(entry.first, entry.second.first.size()); });
+    std::vector<Merge> sorted(merges_.size());
+    std::ranges::transform(merges_, sorted.begin(), &Scored::second);
+    return sorted;
+  }
 
  private:
+  using Scored = std::pair<double, Merge>;
+
   const Vocabulary& vocabulary_;
-  std::vector<Merge> merges_;
+  std::vector<Scored> merges_;
   u64 bytes_ = 0;
 };
 
 std::vector<Merge> stored_merges(const Vocabulary& vocabulary, const TokenIds& ids) {
   MergeList merges(vocabulary);
+  double score = 0;
   for (ItemReader lines = vocabulary.items("merges"); const auto item = lines.next();) {
     const std::string_view line = item->as_string().value_or("");
     const u64 space = std::min(line.size(), line.find(' ', 1));
@@ -45,9 +55,9 @@ std::vector<Merge> stored_merges(const Vocabulary& vocabulary, const TokenIds& i
     if (!ids.contains(left) || !ids.contains(right) || !ids.contains(std::string(left).append(right))) {
       vocabulary.refuse("the merge '" + std::string(line) + "', whose tokens are not in the vocabulary");
     }
-    merges.add({left, right});
+    merges.add({left, right}, --score);
   }
-  return merges.take();
+  return merges.best_first();
 }
 
 /// A converter that had no tokenizer.model writes these in place of scores.
@@ -57,42 +67,42 @@ bool lacks_scores(const Vocabulary& vocabulary) {
   });
 }
 
-/// SentencePiece joins whichever neighbours make the best token, so every way to split a token is a merge. They come
-/// in the order of their tokens' ids, and each token's with the longest left half first.
-std::vector<Merge> splits_by_id(const Vocabulary& vocabulary, const TokenIds& ids) {
+/// `score_of(id)` gives a token's score.
+template <class ScoreOf>
+std::vector<Merge> merges_by_score(const Vocabulary& vocabulary, const TokenIds& ids, ScoreOf score_of) {
+  // SentencePiece joins whichever neighbours make the best-scored token, so every way to split a token is a merge.
   MergeList merges(vocabulary);
-  for (const Token& token : vocabulary.tokens()) {
+  for (u64 id = 0; id < vocabulary.tokens().size(); ++id) {
+    const Token& token = vocabulary.tokens()[id];
     if (token.kind != Token::Kind::kNormal) continue;
     if (token.text.size() > kLongestToken) vocabulary.refuse("a token of " + counted(token.text.size(), "byte"));
-    for (u64 cut = token.text.size(); cut-- > 1;) {
+    for (u64 cut = 1; cut < token.text.size(); ++cut) {
       const Merge merge(token.text.substr(0, cut), token.text.substr(cut));
-      if (ids.contains(merge.first) && ids.contains(merge.second)) merges.add(merge);
+      if (ids.contains(merge.first) && ids.contains(merge.second)) merges.add(merge, score_of(id));
     }
   }
-  return merges.take();
+  return merges.best_first();
 }
 
-std::vector<Merge> by_score(const std::vector<Merge>& merges, const Vocabulary& vocabulary, const TokenIds& ids) {
-  std::vector<std::pair<double, Merge>> scored;
-  for (const Merge& merge : merges) {
-    const std::string_view whole(merge.first.data(), merge.first.size() + merge.second.size());
-    scored.emplace_back(vocabulary.tokens()[ids.at(whole)].score, merge);
-  }
-  // Among equal scores, as of runs of spaces, llama.cpp keeps growing the leftmost token.
-  std::ranges::stable_sort(scored, std::greater{},
-                           [](const auto& entry) { return std::pair(entry.first, entry.second.first.size()); });
-  std::vector<Merge> sorted(scored.size());
-  std::ranges::transform(scored, sorted.begin(), &std::pair<double, Merge>::second);
-  return sorted;
+/// Training gives ids in the order of scores. Llama 2's and Mistral's runs of spaces were then ranked last.
+double likely_score(const Vocabulary& vocabulary, u64 id) {
+  const std::vector<Token>& tokens = vocabulary.tokens();
+  constexpr u64 kLlama2Tokens = 32000;
+  constexpr u64 kFirstAfterBytes = 259;
+  const bool like_llama2 = tokens.size() >= kLlama2Tokens && tokens[kFirstAfterBytes].text == "▁▁";
+  const bool only_spaces = tokens[id].text.starts_with("▁▁") && tokens[id].text.ends_with("▁");
+  return -static_cast<double>(like_llama2 && only_spaces ? tokens.size() : id);
 }
 
 }  // namespace
 
 std::vector<Merge> merges_of(const Vocabulary& vocabulary, const TokenIds& ids) {
   if (!vocabulary.is_sentencepiece()) return stored_merges(vocabulary, ids);
-  if (!lacks_scores(vocabulary)) return by_score(splits_by_id(vocabulary, ids), vocabulary, ids);
-  std::vector<Merge> stored = stored_merges(vocabulary, ids);
-  return stored.empty() ? splits_by_id(vocabulary, ids) : stored;
+  if (!lacks_scores(vocabulary)) {
+    return merges_by_score(vocabulary, ids, [&](u64 id) { return vocabulary.tokens()[id].score; });
+  }
+  if (vocabulary.items("merges").next()) return stored_merges(vocabulary, ids);
+  return merges_by_score(vocabulary, ids, [&](u64 id) { return likely_score(vocabulary, id); });
 }
 
 }  // namespace gguf64::hf
