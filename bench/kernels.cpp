@@ -15,8 +15,9 @@ using testing::rounded;
 using testing::sample_of;
 using testing::types_where;
 
-Timed conversion(Bench& bench, const Array& pattern, const Array& expected) {
-  const Values values = bench.input(pattern, stream_values(bench.backend()));
+Timed conversion(Bench& bench, const Array& pattern, const Array& expected, float factor = 1) {
+  Values values = bench.input(pattern, stream_values(bench.backend()));
+  values.factor = factor;
   const Type to = expected.type;
   void* out = bench.output(to, values.count);
   const auto call = [&bench, values, to, out] { bench.backend().convert(values, to, out); };
@@ -120,6 +121,14 @@ void add_conversions(Backend& backend) {
             return conversion(bench, sample_of(type).stored, rounded(exact_values(sample_of(type).decoded), to));
           });
     }
+  }
+  for (const Type type : {F8_E4M3, NVFP4, Q8_0}) {
+    add(fmt::format("scaled/{}/BF16", name_of(type)), backend, [=](Bench& bench) {
+      constexpr float kFactor = 0.25F;
+      std::vector<Exact> scaled = exact_values(sample_of(type).decoded);
+      for (Exact& value : scaled) value *= kFactor;
+      return conversion(bench, sample_of(type).stored, rounded(scaled, BF16), kFactor);
+    });
   }
   for (const Type to : types_where(has_encoder)) {
     add(fmt::format("encode/{}", name_of(to)), backend, [=](Bench& bench) {
