@@ -139,10 +139,10 @@ template <Type T>
 Tally find_in_blocks(const Values& blocks) {
   Tally tally;
   const u8* data = offset_by(blocks.data, 0);
-  const bool harmless = std::abs(blocks.factor) < kHarmlessFactor;
+  const float bound = std::abs(blocks.factor) < kHarmlessFactor ? blocks.factor : INFINITY;  // Then none is tame.
   for (u64 first = 0; first < blocks.count; first += kBlockValues<T>, data += kBlockBytes<T>) {
     hwy::Prefetch(data + 2 * kKiB);
-    if (HWY_LIKELY(harmless && is_tame_block<T>(Block{data}, blocks.factor))) continue;
+    if (HWY_LIKELY(is_tame_block<T>(Block{data}, bound))) continue;
     std::array<float, kBlockValues<T>> values;
     decode_all<T>(data, values.size(), blocks.factor, values.data());
     for (u32 v = 0; v < values.size(); v += kRunValues) {

@@ -20,23 +20,10 @@ using Words = hn::Rebind<u32, Floats>;
 using Shorts = hn::Rebind<u16, Floats>;
 using Halves = hn::Rebind<hwy::float16_t, Floats>;
 
-/// e4m3_to_float(), by vectors.
-HWY_INLINE hn::Vec<Floats> load_e4m3(const u8* from) {
-  const auto bytes = hn::LoadU(hn::Rebind<i8, Floats>{}, reinterpret_cast<const i8*>(from));
-  const auto extended = hn::BitCast(Shorts{}, hn::PromoteTo(hn::RebindToSigned<Shorts>{}, bytes));
-  const auto halves = hn::And(hn::ShiftLeft<7>(extended), hn::Set(Shorts{}, 0xBF80));
-  // Adding one to a magnitude of all ones carries into the top bit of the half's exponent, which makes that a NaN.
-  const auto carries = hn::And(hn::Add(halves, hn::Set(Shorts{}, 0x0080)), hn::Set(Shorts{}, 0x4000));
-  const auto small = hn::PromoteTo(Floats{}, hn::BitCast(Halves{}, hn::Or(halves, carries)));
-  return hn::Mul(small, hn::Set(Floats{}, kE4m3PerHalf));
-}
-
 template <Type From>
 HWY_INLINE hn::Vec<Floats> load_floats(const FloatBits<From>* from) {
   if constexpr (From == Type::F32) {
     return hn::BitCast(Floats{}, hn::LoadU(Words{}, from));
-  } else if constexpr (From == Type::F8_E4M3) {
-    return load_e4m3(from);
   } else if constexpr (From == Type::F16) {
     return hn::PromoteTo(Floats{}, hn::LoadU(Halves{}, reinterpret_cast<const hwy::float16_t*>(from)));
   } else {
@@ -59,23 +46,49 @@ HWY_INLINE void store_floats(hn::Vec<Floats> values, FloatBits<To>* to) {
   }
 }
 
-/// Converts by vectors, and again value by value if any turned out to be unusual.
+/// Says how many values it has converted: all but a remainder, or none if any turned out to be unusual.
 template <Type From, Type To, bool Scaled>
-bool convert_tile(const Values& values, void* out) {
-  const u64 count = values.count;
-  const float factor = values.factor;
-  const auto* from = static_cast<const FloatBits<From>*>(values.data);
+u64 convert_vectors(const FloatBits<From>* from, u64 count, float factor, FloatBits<To>* to) {
+  auto largest = hn::Zero(Words{});
+  u64 done = 0;
+  for (; done + hn::Lanes(Floats{}) <= count; done += hn::Lanes(Floats{})) {
+    auto vector = load_floats<From>(from + done);
+    if constexpr (Scaled) vector = hn::Mul(vector, hn::Set(Floats{}, factor));
+    largest = hn::Max(largest, hn::BitCast(Words{}, hn::Abs(vector)));
+    store_floats<To>(vector, to + done);
+  }
+  return hn::GetLane(hn::MaxOfLanes(Words{}, largest)) >= kOverflowBits<To> ? 0 : done;
+}
+
+/// The halves that e4m3_to_float() goes through, of as many bytes as fill vectors. Says how many that is.
+[[maybe_unused]] u64 e4m3_to_halves(const u8* from, u64 count, u16* halves) {
+  const hn::ScalableTag<u16> d;
+  const hn::RebindToSigned<decltype(d)> d_signed;
+  const hn::Rebind<i8, decltype(d)> d_bytes;
+  u64 done = 0;
+  for (; done + hn::Lanes(d) <= count; done += hn::Lanes(d)) {
+    const auto extended = hn::PromoteTo(d_signed, hn::LoadU(d_bytes, reinterpret_cast<const i8*>(from + done)));
+    const auto fields = hn::And(hn::ShiftLeft<7>(hn::BitCast(d, extended)), hn::Set(d, 0xBF80));
+    // Adding one to a magnitude of all ones carries into the top bit of the exponent, which makes the half a NaN.
+    const auto carries = hn::And(hn::Add(fields, hn::Set(d, 0x0080)), hn::Set(d, 0x4000));
+    hn::StoreU(hn::Or(fields, carries), d, halves + done);
+  }
+  return done;
+}
+
+/// Converts by vectors, and value by value whatever those leave.
+template <Type From, Type To>
+bool convert_tile(const void* values, u64 count, float factor, void* out) {
+  const auto* from = static_cast<const FloatBits<From>*>(values);
   auto* to = static_cast<FloatBits<To>*>(out);
   u64 done = 0;
-  if constexpr (kVectorHalves) {
-    auto largest = hn::Zero(Words{});
-    for (; done + hn::Lanes(Floats{}) <= count; done += hn::Lanes(Floats{})) {
-      auto vector = load_floats<From>(from + done);
-      if constexpr (Scaled) vector = hn::Mul(vector, hn::Set(Floats{}, factor));
-      largest = hn::Max(largest, hn::BitCast(Words{}, hn::Abs(vector)));
-      store_floats<To>(vector, to + done);
-    }
-    if (hn::GetLane(hn::MaxOfLanes(Words{}, largest)) >= kOverflowBits<To>) done = 0;
+  if constexpr (kVectorHalves && From == Type::F8_E4M3) {
+    HWY_ALIGN std::array<u16, kTileValues> halves;
+    const u64 made = e4m3_to_halves(from, count, halves.data());
+    done = convert_vectors<Type::F16, To, true>(halves.data(), made, kE4m3PerHalf * factor, to);
+  } else if constexpr (kVectorHalves) {
+    done = factor == 1 ? convert_vectors<From, To, false>(from, count, factor, to)
+                       : convert_vectors<From, To, true>(from, count, factor, to);
   }
   bool lost = false;
   for (; done < count; ++done) {
@@ -92,21 +105,20 @@ bool decode(const Values& values, Type to, void* out) {
     decode_blocks(values, static_cast<float*>(out));
     return false;
   }
-  const bool scaled = !blocks && values.factor != 1;  // Decoding blocks applies their factor.
-  bool (*convert)(const Values&, void*) = nullptr;
+  bool (*convert)(const void*, u64, float, void*) = nullptr;
   visit_type<is_plain_float>(blocks ? Type::F32 : values.type, [&]<Type From>(Tag<From>) {
-    visit_type<is_float>(
-        to, [&]<Type To>(Tag<To>) { convert = scaled ? convert_tile<From, To, true> : convert_tile<From, To, false>; });
+    visit_type<is_float>(to, [&]<Type To>(Tag<To>) { convert = convert_tile<From, To>; });
   });
   const u64 in_step = bytes_of(values.type, kTileValues);
   const u64 out_step = bytes_of(to, kTileValues);
   HWY_ALIGN std::array<float, kTileValues> tile;
+  const float factor = blocks ? 1 : values.factor;  // Decoding blocks applies theirs.
   bool lost = false;
   Values part = values;
   for (u64 first = 0; first < values.count; first += kTileValues) {
     part.count = std::min(kTileValues, values.count - first);
     if (blocks) decode_blocks(part, tile.data());
-    lost |= convert(blocks ? Values{Type::F32, tile.data(), part.count} : part, out);
+    lost |= convert(blocks ? tile.data() : part.data, part.count, factor, out);
     part.data = offset_by(part.data, in_step);
     out = offset_by(out, out_step);
   }

@@ -134,8 +134,7 @@ class CudaEngine final : public Engine {
   }
 
   bool hash_as_f32(const Values& values, const Blake3::Cut& cut, Blake3& message) override {
-    cuda::hash_as_f32(queue_, values, cut, message);
-    return true;
+    return cuda::hash_as_f32(queue_, values, cut, message);
   }
 
   Summary summarize(const Values& values) override { return survey(queue_, values).first; }

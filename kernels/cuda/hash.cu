@@ -63,12 +63,17 @@ __global__ void __launch_bounds__(kThreads)
              [leaf](u32 block) { return Packet<u32, 16>::load(leaf + block * kBlockSize).items; });
 }
 
+/// Even testing for a factor costs the hash up to 6%, so the types that rarely have one do without.
+template <Type T>
+constexpr bool kFusesFactor = needs_companion(T);
+
 template <Type T>
 __global__ void __launch_bounds__(kThreads) hash_values(Grid grid, Values values, u64 first_group, ChainingValue* out) {
   __shared__ Tile<T, kThreads * kLeafValues> tile;
   tile.template load<kThreads>(values, grid.block());
+  const float factor = kFusesFactor<T> ? values.factor : 1;
   hash_group(first_group + grid.block(), out + grid.block(), [&](u32 block) {
-    const Floats<16> run = read_run<16, Type::F32>(tile, threadIdx.x * kLeafValues + 16 * block, values.factor);
+    const Floats<16> run = read_run<16, Type::F32>(tile, threadIdx.x * kLeafValues + 16 * block, factor);
     Message<u32> message;
     GGUF64_UNROLL
     for (u32 i = 0; i < 16; ++i) message[i] = __float_as_uint(run.value[i]);
@@ -113,8 +118,10 @@ void hash(Queue& queue, const void* bytes, const Blake3::Cut& cut, Blake3& messa
   run_hash(queue, hash_bytes, offset_by(bytes, 0), cut, message);
 }
 
-void hash_as_f32(Queue& queue, const Values& values, const Blake3::Cut& cut, Blake3& message) {
+bool hash_as_f32(Queue& queue, const Values& values, const Blake3::Cut& cut, Blake3& message) {
+  if (values.factor != 1 && !needs_companion(values.type)) return false;
   visit_type<is_quantized>(values.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, values, cut, message); });
+  return true;
 }
 
 }  // namespace gguf64::cuda

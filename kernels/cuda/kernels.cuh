@@ -16,7 +16,7 @@ void argsort(Queue& queue, const Values& values, const SortSpec& spec, void* ind
 std::vector<Ranked> rank(Queue& queue, const Values& row, const SortSpec& spec, const void* indices);
 
 void hash(Queue& queue, const void* bytes, const Blake3::Cut& cut, Blake3& message);
-void hash_as_f32(Queue& queue, const Values& values, const Blake3::Cut& cut, Blake3& message);
+bool hash_as_f32(Queue& queue, const Values& values, const Blake3::Cut& cut, Blake3& message);
 
 std::pair<Summary, Tally> survey(Queue& queue, const Values& values);
 Difference compare(Queue& queue, const Values& a, const Values& b);

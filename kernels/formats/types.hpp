@@ -103,6 +103,9 @@ constexpr bool is_quantized(Type type) { return is_block(type) || type == Type::
 constexpr bool has_f32_values(Type type) { return is_quantized(type) || is_float(type); }
 constexpr bool is_integer(Type type) { return !has_f32_values(type) && type != Type::F64; }
 
+/// Whether values of this type are nearly always meant to be scaled.
+constexpr bool needs_companion(Type type) { return type == Type::NVFP4 || type == Type::F8_E4M3; }
+
 /// The plain type that holds this type's values exactly.
 constexpr Type value_type(Type type) { return has_f32_values(type) ? Type::F32 : type; }
 

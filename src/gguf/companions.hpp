@@ -7,9 +7,6 @@
 
 namespace gguf64 {
 
-/// Whether values of this type are nearly always meant to be scaled.
-constexpr bool needs_companion(Type type) { return type == Type::NVFP4 || type == Type::F8_E4M3; }
-
 /// The tensor that is named as this one's companion, if the model has one. It may be of any type and shape.
 const Tensor* find_companion(const Model& model, const Tensor& weight);
 
