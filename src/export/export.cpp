@@ -12,6 +12,12 @@ namespace gguf64 {
 namespace {
 
 void require_fit(std::span<const Product> products, Format format) {
+  for (const Product& product : products) {
+    const Tensor& tensor = *product.view.tensor;
+    if (format != Format::kNpy || tensor.companion == nullptr || product.view.factors) continue;
+    throw UsageError(fmt::format("{} has the scale '{}', and npy holds one tensor; --dtype multiplies the two",
+                                 tensor.label(), tensor.companion->name));
+  }
   if (format == Format::kNpy && products.size() != 1) {
     throw UsageError(fmt::format("npy holds one tensor, but {} are selected; pick one with -t, or write safetensors",
                                  products.size()));

@@ -55,8 +55,9 @@ bool is_other_parameter(std::string_view name) {
 class Rules {
  public:
   explicit Rules(const Model& model)
-      : has_convolutions_(model.architecture() == "clip" || model.architecture() == "wavtokenizer-dec"),
-        f32_is_deliberate_(std::ranges::any_of(model.tensors(), is_narrow_matrix)) {
+      : has_convolutions_(model.architecture() == "clip" || model.architecture() == "wavtokenizer-dec") {
+    f32_is_deliberate_ = std::ranges::any_of(
+        model.tensors(), [&](const Tensor& tensor) { return is_narrow_matrix(tensor) && !is_kernel(tensor); });
     for (const SparedNames& row : kSparedNames) {
       if (!row.architectures.empty() && !has_word(row.architectures, model.architecture())) continue;
       for (const std::string_view pattern : split(row.patterns, ' ')) patterns_.emplace_back(pattern);
@@ -104,7 +105,7 @@ class Rules {
   }
 
   bool has_convolutions_;
-  bool f32_is_deliberate_;  ///< Other matrices are narrower, so the converter chose F32 for those that have it.
+  bool f32_is_deliberate_ = false;  ///< Other matrices are narrower, so the converter chose F32 for those that have it.
   std::vector<std::string> patterns_;
 };
 

@@ -22,7 +22,7 @@ bool has_own_parameter(const Model& model, const Tensor& weight) {
   if (weight.name.ends_with("ffn_gate_inp.weight")) return true;
   constexpr std::string_view kExperts = "ffn_down_exps.weight";
   if (!weight.name.ends_with(kExperts)) return false;
-  // Only the first shard names the architecture.
+  // Only the first shard names the architecture, and it may be absent.
   const std::string router_scale = std::string(without_suffix(weight.name, kExperts)) + "ffn_gate_inp.scale";
   return model.architecture().starts_with("gemma4") || model.find(router_scale) != nullptr;
 }
@@ -69,8 +69,8 @@ const Tensor* first_likely_scaled(const Model& model, std::span<const Tensor* co
   return found == tensors.end() ? nullptr : *found;
 }
 
-void require_companions_in_reach(const Model& model, std::span<const Tensor* const> tensors) {
-  if (!model.is_lone_shard()) return;
+void require_companions_in_reach(const Model& model, std::span<const Tensor* const> tensors, Observer& observer) {
+  if (!model.is_lone_shard() && model.gap() == nullptr) return;
   std::map<std::string, const Tensor*> weights_by_companion;
   for (const Tensor* tensor : tensors) {
     if (find_companion(model, *tensor) != nullptr) continue;
@@ -99,11 +99,7 @@ void require_companions_in_reach(const Model& model, std::span<const Tensor* con
   if (const Tensor* weight = first_likely_scaled(model, tensors)) {
     refuse_alone(*weight, "is likely to have a scale in a shard that cannot be read");
   }
-}
-
-bool has_converted_head(const Model& model) {
-  const Tensor* head = model.find("output.weight");
-  return head != nullptr && head->known_type && !needs_companion(head->type());
+  observer.warn(model.path() + ": some shards cannot be read, so any scale of a weight that they hold is not applied");
 }
 
 }  // namespace gguf64

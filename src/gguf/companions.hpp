@@ -4,6 +4,7 @@
 #include <span>
 
 #include "gguf/model.hpp"
+#include "io/observer.hpp"
 
 namespace gguf64 {
 
@@ -16,13 +17,11 @@ bool fits_as_companion(const Tensor& scale, const Tensor& weight);
 /// One of these tensors that has no companion here, but is likely to have one in a shard that cannot be seen.
 const Tensor* first_likely_scaled(const Model& model, std::span<const Tensor* const> tensors);
 
-/// For a shard that is read alone: throws if another shard has, or is likely to have, a companion of these tensors.
-void require_companions_in_reach(const Model& model, std::span<const Tensor* const> tensors);
+/// For part of a set: throws if another shard has, or is likely to have, a companion of these tensors.
+/// Warns if one that cannot be read might.
+void require_companions_in_reach(const Model& model, std::span<const Tensor* const> tensors, Observer& observer);
 
 /// It concerns the activations of an NVFP4 head, and llama.cpp refuses it beside any other.
 inline constexpr std::string_view kHeadInputScale = "output.input_scale";
-
-/// Whether the model has a head that needs no such scale.
-bool has_converted_head(const Model& model);
 
 }  // namespace gguf64

@@ -35,6 +35,7 @@ Model::Model(const std::string& path, bool single_shard, Companions companions) 
     if (const auto names = lone_shard_ ? ShardNames::of(path) : std::nullopt) set_paths_ = names->paths;
     add_file(given, std::move(header));
   }
+  find_architecture();
   index_tensors();
   for (Tensor& tensor : tensors_) {
     if (companions == Companions::kOfAnyType || tensor.known_type == Type::NVFP4) link_companion(tensor);
@@ -110,6 +111,16 @@ void Model::add_set(const InputFile& given, Header header, u64 count) {
     add_gap({codes::kShardMismatch, fmt::format("{}: the shards hold {}, but say that they hold {}; they are from "
                                                 "several sets, or their writer is at fault",
                                                 path_, counted(tensors_.size(), "tensor"), promised)});
+  }
+}
+
+void Model::find_architecture() {
+  constexpr std::string_view kKey = "general.architecture";
+  architecture_ = metadata().find_string(kKey).value_or("");
+  if (!architecture_.empty() || !lone_shard_) return;
+  try {
+    architecture_ = read_header(InputFile(set_paths_.front())).metadata.find_string(kKey).value_or("");
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other shards need not be there.
   }
 }
 

@@ -40,9 +40,8 @@ class Model {
   [[nodiscard]] u64 alignment() const { return first_.alignment; }
   [[nodiscard]] const Metadata& metadata() const { return first_.metadata; }
 
-  [[nodiscard]] std::string_view architecture() const {
-    return metadata().find_string("general.architecture").value_or("");
-  }
+  /// Empty if it is not named. A shard that is read alone has its set's, if the first one can be read.
+  [[nodiscard]] std::string_view architecture() const { return architecture_; }
   [[nodiscard]] bool is_rotated() const { return metadata().has_prefix("prism.hadamard."); }
 
   [[nodiscard]] const std::vector<Tensor>& tensors() const { return tensors_; }
@@ -61,6 +60,7 @@ class Model {
   void add_set(const InputFile& given, Header header, u64 count);
   void add_shard(const InputFile& file, Header header, u64 number);
   void add_gap(Finding finding);
+  void find_architecture();
   void index_tensors();
   void link_companion(Tensor& tensor);
 
@@ -73,6 +73,7 @@ class Model {
   std::vector<Finding> findings_;
   std::optional<u64> gap_;
   bool lone_shard_ = false;
+  std::string architecture_;
 };
 
 /// The finding that an exception from reading a model stands for.

@@ -109,7 +109,8 @@ NameFilter::NameFilter(const Selection& selection, const std::vector<std::string
     if (is_idle(glob))
       throw UsageError(fmt::format("{}: no tensor matches '{}'; {}", path, glob, near_names(glob, names)));
   }
-  if (!names.empty() && std::ranges::none_of(names, [&](std::string_view name) { return takes(std::string(name)); })) {
+  const auto is_taken = [&](std::string_view name) { return takes(std::string(name)); };
+  if (!selection.may_be_empty && !names.empty() && std::ranges::none_of(names, is_taken)) {
     throw UsageError(fmt::format("{}: excluding '{}' leaves no tensor", path, fmt::join(selection.exclude, "', '")));
   }
   for (const std::string& glob : exclude_.globs) {
@@ -159,6 +160,12 @@ const Finding* obstacle_to(const Model& model, const Selection& selection, const
   return fault != nullptr && (gap == nullptr || fault->code.severity < gap->code.severity) ? fault : gap;
 }
 
+bool rightly_lacks(const Model& model, const std::string& name, const NameFilter& filter) {
+  if (name != kHeadInputScale || model.find(name) != nullptr) return false;
+  const Tensor* head = model.find("output.weight");
+  return head != nullptr && head->known_type && !needs_companion(head->type()) && filter.takes(head->name);
+}
+
 void warn_of_shifted_data(const Model& model, Observer& observer) {
   for (const Finding& finding : model.findings()) {
     if (finding.may_shift_data) observer.warn(finding.message);
@@ -171,15 +178,22 @@ Tensors select_sound(const Model& model, const Selection& selection, Observer& o
   return tensors;
 }
 
+Tensors select_for_values(const Model& model, const Selection& selection, Observer& observer) {
+  Tensors tensors = select_sound(model, selection, observer);
+  require_companions_in_reach(model, tensors, observer);
+  return tensors;
+}
+
 Tensors select_to_write(const Model& model, const Selection& selection, Observer& observer) {
   Tensors tensors = select_readable(model, selection, observer);
   const auto damage = std::ranges::find_if(model.findings(), &Finding::may_shift_data);
   if (damage != model.findings().end()) {
     const auto is_a_name = [&](const std::string& pattern) { return model.find(pattern) != nullptr; };
-    if (!is_narrowed(model, selection) && std::ranges::none_of(selection.include, is_a_name)) damage->raise();
+    const bool by_name = !selection.include.empty() && std::ranges::all_of(selection.include, is_a_name);
+    if (!by_name && !is_narrowed(model, selection)) damage->raise();
     warn_of_shifted_data(model, observer);
   }
-  require_companions_in_reach(model, tensors);
+  require_companions_in_reach(model, tensors, observer);
   return tensors;
 }
 

@@ -17,6 +17,7 @@ struct Selection {
   std::vector<std::string> exclude{};
   u64 part = 1;  ///< Which of `parts` groups of about equal size, from 1.
   u64 parts = 1;
+  bool may_be_empty = false;  ///< For work that has keys to do without any tensor.
 
   [[nodiscard]] bool is_everything() const { return include.empty() && exclude.empty() && parts == 1; }
 };
@@ -56,11 +57,17 @@ bool is_narrowed(const Model& model, const Selection& selection);
 /// The gravest finding that stops the selected tensors from being read, or that may hide some, if there is one.
 const Finding* obstacle_to(const Model& model, const Selection& selection, const Tensors& tensors);
 
+/// Whether a converted model is right to lack this tensor: the input scale of a head that the filter takes too.
+bool rightly_lacks(const Model& model, const std::string& name, const NameFilter& filter);
+
 /// Warns of damage that may have moved any tensor's data.
 void warn_of_shifted_data(const Model& model, Observer& observer);
 
 /// select(), for reading: raises the obstacle, if there is one, and warns of shifted data.
 Tensors select_sound(const Model& model, const Selection& selection, Observer& observer = Observer::none());
+
+/// The same, for values, which are wrong without their companions.
+Tensors select_for_values(const Model& model, const Selection& selection, Observer& observer);
 
 /// The same, for writing. A copy would hide that its data was shifted, so that is raised too, unless the selection
 /// asks for particular tensors.

@@ -11,6 +11,7 @@ bool holds_only_zeros(const InputFile& file, u64 start, u64 end) {
   Reader reader;
   std::vector<u8> piece;
   for (end = std::min(end, file.size()); start < end; start += piece.size()) {
+    start = std::min(end, reader.skip_hole(file, start));
     piece.resize(std::min(64 * kKiB, end - start));
     reader.read(file, start, piece);
     u8 bits = 0;

@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <map>
 
-#include "gguf/companions.hpp"
 #include "inspect/check_scope.hpp"
 #include "inspect/check_serial.hpp"
 
 namespace gguf64 {
 namespace {
 
-CheckReport check_ours(const Model& model, const Selection& selection, const Manifest& listed, ChecksumOptions options,
+CheckReport check_ours(const Model& model, Selection selection, const Manifest& listed, ChecksumOptions options,
                        const Execution& execution) {
   std::vector<std::string_view> names;
   for (const ManifestEntry& entry : listed) {
     if (!entry.is_key()) names.emplace_back(entry.name);
   }
+  selection.may_be_empty = names.empty();  // Then the manifest is of keys alone.
   const CheckScope scope(model, selection, names, options.values, *execution.observer);
   options.metadata = selection.part == 1 && (options.metadata || names.size() < listed.size());
 
@@ -25,18 +25,22 @@ CheckReport check_ours(const Model& model, const Selection& selection, const Man
     ledger.find({entry.is_key(), entry.name});
     unclaimed[{entry.is_key(), entry.name}] = entry;
   }
-  const bool dropped_input_scale =
-      options.values && has_converted_head(model) && model.find(kHeadInputScale) == nullptr;
   bool retyped = false;
   for (const ManifestEntry& entry : listed) {
     if (entry.is_key() ? !options.metadata : !scope.covers(entry.name)) continue;
-    if (dropped_input_scale && entry.name == kHeadInputScale) continue;
     const auto claimed = unclaimed.extract({entry.is_key(), entry.name});  // So a repeated line fails.
     ledger.list({entry.is_key(), entry.name}, claimed && claimed.mapped() == entry);
     retyped |= claimed && entry.type == name_of(Type::F32) && claimed.mapped().type != entry.type;
   }
   CheckReport report = ledger.report();
   report.may_be_of_values = retyped && !options.values;
+  const auto failed_with_scale = [&](const Mismatch& mismatch) {
+    const Tensor* tensor = scope.model().find(mismatch.name);
+    return mismatch.kind == Mismatch::Kind::kFailed && tensor != nullptr && is_scaled_but_not_nvfp4(*tensor);
+  };
+  if (options.values && std::ranges::any_of(report.mismatches, failed_with_scale)) {
+    execution.observer->note("a weight that failed has a scale; if 0.1.0 made the manifest, it left that out");
+  }
   return report;
 }
 

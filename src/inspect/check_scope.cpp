@@ -13,10 +13,6 @@ std::vector<std::string_view> with_names_in(const Model& model, std::vector<std:
   return names;
 }
 
-bool is_scaled_but_not_nvfp4(const Tensor& tensor) {
-  return tensor.companion != nullptr && tensor.known_type != Type::NVFP4;
-}
-
 /// The tensors that a manifest of this selection has lines for.
 Names lines_of(const Model& model, const Selection& selection, const NameFilter& filter, bool values) {
   const Tensors tensors = select(model, selection, filter);
@@ -37,6 +33,7 @@ CheckScope::CheckScope(const Model& model, const Selection& selection, const std
     : model_(&model),
       reopened_(with_scales_apart(model)),
       is_first_part_(selection.part == 1),
+      of_values_(values),
       filter_(selection, with_names_in(model, listed), model.path(), observer) {
   // The lines that a manifest has show which way it was made.
   if (reopened_ != nullptr) {
@@ -48,6 +45,11 @@ CheckScope::CheckScope(const Model& model, const Selection& selection, const std
     const bool selected_apart = lines == lines_of(*reopened_, selection, filter_, values) &&
                                 lines != lines_of(model, selection, filter_, values);
     if (unfolded || selected_apart) model_ = reopened_.get();
+    if (selected_apart && !std::ranges::includes(lines, lines_of(model, selection, filter_, values))) {
+      observer.warn(model.path() +
+                    ": some selected weights have scales that the manifest does not list, as 0.1.0 did "
+                    "not; those are not checked, so make the manifest again");
+    }
   }
   tensors_ = select(*model_, selection, filter_);
   if (const Finding* obstacle = obstacle_to(*model_, selection, tensors_)) obstacle->raise();
@@ -55,6 +57,7 @@ CheckScope::CheckScope(const Model& model, const Selection& selection, const std
 }
 
 bool CheckScope::covers(const std::string& name) const {
+  if (of_values_ && rightly_lacks(*model_, name, filter_)) return false;
   const Tensor* tensor = model_->find(name);
   return tensor != nullptr ? std::ranges::binary_search(tensors_, tensor) : is_first_part_ && filter_.takes(name);
 }

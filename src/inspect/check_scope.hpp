@@ -8,6 +8,10 @@
 
 namespace gguf64 {
 
+inline bool is_scaled_but_not_nvfp4(const Tensor& tensor) {
+  return tensor.companion != nullptr && tensor.known_type != Type::NVFP4;
+}
+
 /// 0.1.0 took any scale but NVFP4's for a tensor like the others: it neither folded it in, nor selected it with its
 /// weight. This is the model as its manifests see it, or null if it has no such scale.
 std::unique_ptr<Model> with_scales_apart(const Model& model);
@@ -28,6 +32,7 @@ class CheckScope {
   const Model* model_;
   std::unique_ptr<Model> reopened_;
   bool is_first_part_;
+  bool of_values_;
   NameFilter filter_;
   Tensors tensors_;
 };

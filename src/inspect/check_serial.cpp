@@ -69,6 +69,9 @@ class SerialCheck {
     CheckReport report = ledger_.report();
     // It agrees if it was made of this very selection. Otherwise nothing can be said.
     if (is_partial_ && !per_tensor && !report.mismatches.empty()) refuse_selection();
+    if (!report.mismatches.empty() && !listing_.is_by_shard && model_.files().size() > 1) {
+      execution_.observer->note("the whole set was checked; if the manifest is of one shard, add --single-shard");
+    }
     return report;
   }
 

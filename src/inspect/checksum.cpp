@@ -53,7 +53,7 @@ Manifest digests_of(std::span<const Product> products, const Execution& executio
 
 Manifest checksum_tensors(const Model& model, const Tensors& tensors, const ChecksumOptions& options,
                           const Execution& execution) {
-  if (options.values) require_companions_in_reach(model, tensors);
+  if (options.values) require_companions_in_reach(model, tensors, *execution.observer);
   std::vector<Product> products =
       plan_products(model, tensors, options.values ? Recipe::dequantize(Type::F32) : Recipe{}, Purpose::kGguf);
   for (Product& product : products) product.view.keeps_byte_order = !options.values;
@@ -80,8 +80,7 @@ Manifest checksum(const Model& model, const Selection& selection, const Checksum
 
 Manifest checksum_products(const Model& model, const Selection& selection, const Recipe& recipe,
                            const Execution& execution) {
-  const Tensors tensors = select_sound(model, selection, *execution.observer);
-  require_companions_in_reach(model, tensors);
+  const Tensors tensors = select_for_values(model, selection, *execution.observer);
   return digests_of(plan_products(model, tensors, recipe, Purpose::kGguf), execution);
 }
 

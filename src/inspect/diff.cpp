@@ -22,11 +22,6 @@ std::vector<KeyDiff> diff_keys(const Metadata& a, const Metadata& b) {
   return keys;
 }
 
-bool is_rightly_dropped(const TensorDiff& pair, const Model& a, const Model& b) {
-  if (pair.name() != kHeadInputScale) return false;
-  return (pair.status == kOnlyA && has_converted_head(b)) || (pair.status == kOnlyB && has_converted_head(a));
-}
-
 std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selection& selection, Observer& observer) {
   std::vector<std::string_view> names = names_in(a);
   std::ranges::copy(names_in(b), std::back_inserter(names));
@@ -39,8 +34,8 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
   if (obstacle_b != nullptr && (obstacle_a == nullptr || obstacle_b->code.severity < obstacle_a->code.severity))
     obstacle_b->raise();
   if (obstacle_a != nullptr) obstacle_a->raise();
-  require_companions_in_reach(a, in_a);
-  require_companions_in_reach(b, in_b);
+  require_companions_in_reach(a, in_a, observer);
+  require_companions_in_reach(b, in_b, observer);
   warn_of_shifted_data(a, observer);
   warn_of_shifted_data(b, observer);
 
@@ -59,7 +54,9 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
   for (const Tensor* tensor : valued_b) {
     if (selection.part == 1 && counterpart(a, valued_a, *tensor) == nullptr) pairs.push_back({nullptr, tensor, kOnlyB});
   }
-  std::erase_if(pairs, [&](const TensorDiff& pair) { return is_rightly_dropped(pair, a, b); });
+  std::erase_if(pairs, [&](const TensorDiff& pair) {
+    return rightly_lacks(a, pair.name(), filter) || rightly_lacks(b, pair.name(), filter);
+  });
   return pairs;
 }
 

@@ -1,6 +1,5 @@
 #include "inspect/stats.hpp"
 
-#include "gguf/companions.hpp"
 #include "pipeline/scheduler.hpp"
 
 namespace gguf64 {
@@ -8,9 +7,7 @@ namespace gguf64 {
 Stats stats(const Model& model, const Selection& selection, bool histograms, const Execution& execution) {
   Stats result;
   std::vector<View> views;
-  const Tensors tensors = select_sound(model, selection, *execution.observer);
-  require_companions_in_reach(model, tensors);
-  for (const Tensor* tensor : without_companions(tensors)) {
+  for (const Tensor* tensor : without_companions(select_for_values(model, selection, *execution.observer))) {
     result.tensors.push_back({tensor});
     views.push_back(View::of_values(*tensor));
   }

@@ -3,6 +3,7 @@
 #include <linux/limits.h>
 #include <sys/xattr.h>
 
+#include <tuple>
 #include <vector>
 
 #include "io/descriptor.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr const char* kAccessList = "system.posix_acl_access";
 constexpr auto kSameOwner = static_cast<uid_t>(-1);
+constexpr auto kSameGroup = static_cast<gid_t>(-1);
 
 void copy_access_list(const std::filesystem::path& original, int descriptor) {
   std::vector<char> list(XATTR_SIZE_MAX);
@@ -28,8 +30,7 @@ void copy_access_list(const std::filesystem::path& original, int descriptor) {
 void copy_access(const std::filesystem::path& original, int descriptor) {
   struct stat status{};
   if (stat(original.c_str(), &status) != 0) return;
-  const bool same_group =
-      fchown(descriptor, status.st_uid, status.st_gid) == 0 || fchown(descriptor, kSameOwner, status.st_gid) == 0;
+  const bool same_group = fchown(descriptor, kSameOwner, status.st_gid) == 0;
   mode_t mode = status.st_mode & ACCESSPERMS;
   if (same_group) {
     copy_access_list(original, descriptor);
@@ -38,6 +39,8 @@ void copy_access(const std::filesystem::path& original, int descriptor) {
     mode &= S_IRWXU | others_as_group | S_IRWXO;  // To the old file, the new group's users were others.
   }
   fchmod(descriptor, mode);
+  // Last, since only the owner may do the rest. Most users may not give a file away.
+  std::ignore = fchown(descriptor, status.st_uid, kSameGroup);
 }
 
 }  // namespace gguf64

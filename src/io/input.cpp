@@ -61,7 +61,7 @@ void InputFile::require_same(const struct stat& now) const {
   const bool same_times = now.st_mtim == status_.st_mtim && now.st_ctim == status_.st_ctim;
   if (FileIdentity::of(now) == FileIdentity::of(status_) && now.st_size == status_.st_size && same_times) return;
   throw Error(path_ + (now.st_size < status_.st_size ? ": shrank" : ": changed") +
-              " while it was being read; run again once nothing writes to it");
+              " while it was being read; run again once nothing touches it");
 }
 
 Reader::Reader(u64 window_bytes)
@@ -115,6 +115,13 @@ void Reader::read(const InputFile& file, u64 offset, std::span<u8> to) {
     to = to.subspan(narrow<u64>(got));
     offset += narrow<u64>(got);
   }
+}
+
+u64 Reader::skip_hole(const InputFile& file, u64 offset) {
+  select(file);
+  const off_t data = lseek(descriptor_.get(), narrow<off_t>(offset), SEEK_DATA);
+  if (data >= 0) return narrow<u64>(data);
+  return errno == ENXIO ? file.size() : offset;
 }
 
 std::span<const u8> Reader::map(const InputFile& file, u64 offset, u64 size) {

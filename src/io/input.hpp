@@ -37,6 +37,9 @@ class Reader {
 
   void read(const InputFile& file, u64 offset, std::span<u8> to);
 
+  /// Where the first byte from `offset` on lies that is not in a hole; the file's size if there is none.
+  u64 skip_hole(const InputFile& file, u64 offset);
+
   /// The bytes in place, until the next call. Where the file fails underneath they read as zeros, so call
   /// require_intact() before trusting what came of them.
   std::span<const u8> map(const InputFile& file, u64 offset, u64 size);

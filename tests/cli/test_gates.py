@@ -25,6 +25,12 @@ def test_a_selection_that_leaves_nothing(words, selection):
     assert Path("out.raw").read_text() == "old"
 
 
+def test_a_manifest_of_keys_alone_needs_no_tensor():
+    keys = [line for line in run("checksum", TINY_MODEL, "--metadata").text.splitlines() if "  KEY  " in line]
+    check(TINY_MODEL, keys, "-x", "*")
+    check(TINY_MODEL, keys[1:], "-x", "*", status=1)
+
+
 def test_an_empty_part_is_fine():
     assert run("checksum", TINY_MODEL, "--part", "99/99").text == ""
     run("validate", TINY_MODEL, "--part", "99/99")
@@ -71,6 +77,7 @@ def test_a_set_checks_against_its_shards_listings(per_tensor, ending):
 def test_a_listing_of_shards_that_is_short_or_for_another_split():
     shards = write_shards("m", GROUPS)
     assert f"{shards[2]}: UNLISTED" in check(shards[0], listing(shards[:2], False), status=1).text
+    assert "--single-shard" in check(shards[1], listing(shards, False)[1:2], status=1).stderr
     run("copy", shards[0], "-o", "merged.gguf")
     check("merged.gguf", listing(shards, True))
     check("merged.gguf", listing(shards, False), status=3)

@@ -65,6 +65,8 @@ def test_other_parameters_that_are_named_like_scales_stay_apart():
         tensor.name: 1 if tensor.name.endswith("weight") else 3 for tensor in tensors
     }
     run("validate", model, "--strict")
+    _, second = write_shards("m", [tensors[:2], tensors[2:]], {"general.architecture": "gemma4"})
+    assert values_of(second, "--single-shard")["blk.0.ffn_down_exps.weight"].max() == 1
 
 
 @pytest.mark.parametrize("words", NEED_VALUES)
@@ -83,7 +85,7 @@ def test_a_scale_that_a_missing_shard_is_likely_to_have():
     for name in ("blk.1.up.weight", "fp4.weight"):
         assert "scale" in refusal("stats", first, "--single-shard", "-t", name, status=3)
         assert "missing" in refusal("stats", first, "-t", name, status=1)
-    run("stats", first, "-t", "y.weight", "-t", "blk.0.up.weight")
+    assert "not applied" in run("stats", first, "-t", "y.weight", "-t", "blk.0.up.weight").stderr
     run("checksum", first, "--single-shard")
 
 
@@ -102,6 +104,14 @@ def test_a_scale_that_a_missing_shard_is_likely_to_have():
 )
 def test_manifests_of_the_first_release_still_check(manifest, options):
     run("checksum", SCALED, "--check", MANIFESTS / manifest, *options.split())
+
+
+def test_a_scale_that_an_old_manifest_does_not_cover_gets_a_warning():
+    assert "not checked" in run("checksum", SCALED, "--check", MANIFESTS / "weights.b3", "-t", "blk.0.*.weight").stderr
+
+
+def test_npy_cannot_hold_a_weight_and_its_scale():
+    assert "--dtype" in refusal("copy", SCALED, "-t", "blk.0.ffn_up.weight", "-o", "out.npy", status=2)
 
 
 def test_a_changed_or_lost_scale_fails_either_kind_of_manifest():
@@ -125,5 +135,6 @@ def test_the_heads_input_scale_goes_with_its_type():
     assert types_in("out.gguf") == {"output.weight": "F32"}
     assert report("diff", model, "out.gguf")["same"]
     run("checksum", "out.gguf", "--values", "--check", "-", input=run("checksum", model, "--values").stdout)
+    run("diff", model, "out.gguf", "-t", "output.input_scale", status=1)
     run("copy", model, "-o", "copy.gguf")
     assert "output.input_scale" in types_in("copy.gguf")

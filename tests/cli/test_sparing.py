@@ -52,6 +52,11 @@ def test_a_projectors_convolution_kernels(dtype):
     assert transposed != "Q8_0"
 
 
+def test_a_kept_kernel_does_not_keep_the_rest_of_an_f32_projector():
+    run("dequantize", MODELS / "audio-projector.gguf", "-o", "f32.gguf")
+    assert converted("f32.gguf", "q8_0")["mm.a.fc.weight"] == "Q8_0"
+
+
 def test_an_adapters_matrices_are_converted():
     assert list(converted(MODELS / "lora.gguf", "q8_0").values()) == ["Q8_0"] * 4
     assert keys_of("out.gguf")["general.file_type"] == 7

@@ -1,5 +1,6 @@
 """Bytes that belong to no tensor, and the advice that a wrong size gets."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,15 @@ def shifted():
     return saved(SOUND[: middle + 4096] + SOUND[middle:])
 
 
-@pytest.mark.parametrize("words", [*WRITERS, "copy -o out.gguf -t *", "copy -o out.gguf -x blk.* --part 1/2"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        *WRITERS,
+        "copy -o out.gguf -t *",
+        "copy -o out.gguf -t * -t token_embd.weight",
+        "copy -o out.gguf -x blk.* --part 1/2",
+    ],
+)
 def test_shifted_data_is_not_copied(shifted, words):
     assert "4096 bytes too many" in refusal(*words.split(), shifted, status=1)
     assert files_here() == [shifted]
@@ -55,6 +64,11 @@ def test_a_harmless_tail_is_copied_without(tail, named):
 @pytest.mark.parametrize("tail", [bytes(100_000) + b"x", SOUND[:-100]], ids=["not all zeros", "not whole"])
 def test_a_tail_that_only_starts_harmless(tail):
     refusal("copy", saved(SOUND + tail), "-o", "out.gguf", status=1)
+
+
+def test_a_hole_at_the_end_is_not_read():
+    os.truncate(saved(SOUND), 2**40)
+    assert "all zeros" in run("info", "m.gguf").stderr
 
 
 def test_data_after_a_tensor_makes_it_malformed():

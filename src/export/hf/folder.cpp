@@ -29,7 +29,7 @@ constexpr std::array kStaleFiles{kOnlyShardName,
                                  "tokenization_plain.py",
                                  "tokenizer.json",
                                  "tokenizer.model",
-                                 "tokenizer.model.v[0-9]*",
+                                 "tokenizer.model.v[0-9]",
                                  "tokenizer_config.json",
                                  "vocab.json",
                                  "vocab.txt"};
