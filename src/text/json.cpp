@@ -13,7 +13,8 @@ std::string string(std::string_view text) {
   const auto quoted = [](std::string_view part, bool as_ascii) {
     return nlohmann::json(part).dump(-1, ' ', as_ascii, nlohmann::json::error_handler_t::replace);
   };
-  const std::string plain = quoted(text, false);
+  std::string plain = quoted(text, false);
+  if (is_plain_ascii(plain)) return plain;
   std::string result;
   for (std::string_view rest = plain; !rest.empty();) {
     const Character character = take_character(rest);

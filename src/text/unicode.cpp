@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
+#include <algorithm>
+
 namespace gguf64 {
 namespace {
 
@@ -31,6 +33,10 @@ bool Character::is_unsafe() const {
 
 u64 Character::columns() const { return code_point < 0 ? 1 : narrow<u64>(utf8proc_charwidth(code_point)); }
 
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
 Character take_character(std::string_view& text) {
   i32 code_point = -1;
   const i64 length = utf8proc_iterate(offset_by(text.data(), 0), narrow<i64>(text.size()), &code_point);
@@ -40,12 +46,14 @@ Character take_character(std::string_view& text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   std::string result;
   while (!text.empty()) result += printable(take_character(text));
   return result;
 }
 
 u64 width_of(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
   u64 width = 0;
   while (!text.empty()) width += take_character(text).columns();
   return width;

@@ -17,6 +17,9 @@ struct Character {
   [[nodiscard]] u64 columns() const;
 };
 
+/// Whether each byte is a safe character of one column, as in nearly every name.
+bool is_plain_ascii(std::string_view text);
+
 /// Takes a character off the front of text that is not empty.
 Character take_character(std::string_view& text);
 
