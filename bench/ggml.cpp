@@ -1,4 +1,4 @@
-// ggml's own CPU decoders and encoders, from an installed libggml-base, on the same data as ours.
+// ggml's own CPU decoders and encoders, or a fork's, from its shared library, on the same data as ours.
 #include <dlfcn.h>
 #include <fmt/format.h>
 
@@ -9,18 +9,23 @@ namespace {
 
 using RowFunction = void (*)(const void* from, void* to, i64 count);
 
-/// Such as "q4_K": ggml keeps only the K in upper case.
+/// Such as "q4_K": ggml keeps only the K in upper case, and the forks not even that.
 std::string ggml_name(Type type) {
   std::string name = lower_case(name_of(type));
-  if (name.ends_with("_k")) name.back() = 'K';
+  if (name.ends_with("_k") && !testing::is_of_a_fork(type)) name.back() = 'K';
   return name;
 }
 
 Timed timed(Bench& bench, RowFunction function, const Array& pattern, Type to) {
   const Values values = bench.input(pattern, stream_values(bench.backend()));
   void* out = bench.output(to, values.count);
-  return {[=] { function(values.data, out, narrow<i64>(values.count)); }, values.count,
-          values.bytes() + bytes_of(to, values.count)};
+  const u64 each = is_flat(values.type) ? values.count : values.bands().values();  // A fork takes a band at a time.
+  const auto call = [=] {
+    for (u64 first = 0; first < values.count; first += each) {
+      function(values.part(first, each).data, offset_by(out, bytes_of(to, first)), narrow<i64>(each));
+    }
+  };
+  return {call, values.count, values.bytes() + bytes_of(to, values.count)};
 }
 
 }  // namespace
@@ -32,7 +37,7 @@ void add_ggml(Backend& backend, const std::string& library) {
   for (const Type type : testing::types_where(is_block)) {
     if (const RowFunction decode = find("dequantize_row_" + ggml_name(type))) {
       add(fmt::format("ggml/decode/{}/F32", name_of(type)), backend,
-          [=](Bench& bench) { return timed(bench, decode, testing::sample_of(type).stored, Type::F32); });
+          [=](Bench& bench) { return timed(bench, decode, timed_sample(type).stored, Type::F32); });
     }
     if (const RowFunction encode = has_encoder(type) ? find("quantize_row_" + ggml_name(type) + "_ref") : nullptr) {
       add(fmt::format("ggml/encode/{}", name_of(type)), backend,

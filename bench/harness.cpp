@@ -10,13 +10,13 @@
 namespace gguf64::bench {
 
 Values Bench::input(const Array& pattern, u64 count) {
-  const u64 bytes = bytes_of(pattern.type, count);
-  u8* data = offset_by(output(pattern.type, count), 0);
+  const u64 bytes = pattern.bands().bytes_holding(count);
+  u8* data = offset_by(output(Type::I8, bytes), 0);
   u64 filled = std::min<u64>(bytes, pattern.bytes.size());
   backend_.transfer(data, pattern.bytes.data(), filled);
   for (; filled < bytes; filled *= 2) backend_.transfer(data + filled, data, std::min(filled, bytes - filled));
   backend_.wait();
-  return {pattern.type, data, count};
+  return {pattern.type, data, count, 1, pattern.row_length};
 }
 
 void* Bench::output(Type type, u64 count) {

@@ -44,6 +44,11 @@ void add(const std::string& name, Backend& backend, const std::function<Timed(Be
 
 void require(bool condition);
 
+/// The type's sample, with rows of a usual length where that matters.
+inline testing::Sample timed_sample(Type type) {
+  return is_flat(type) ? testing::sample_of(type) : testing::sample_of(type).shaped(4096, 4);
+}
+
 /// Normally distributed, and always the same.
 const Array& random_floats(u64 count);
 

@@ -12,6 +12,7 @@ namespace {
 using enum Type;
 using testing::exact_values;
 using testing::rounded;
+using testing::Sample;
 using testing::sample_of;
 using testing::types_where;
 
@@ -118,7 +119,8 @@ void add_conversions(Backend& backend) {
       if (type == to) continue;
       add(fmt::format("{}/{}/{}", is_quantized(type) ? "decode" : "cast", name_of(type), name_of(to)), backend,
           [=](Bench& bench) {
-            return conversion(bench, sample_of(type).stored, rounded(exact_values(sample_of(type).decoded), to));
+            const Sample sample = timed_sample(type);
+            return conversion(bench, sample.stored, rounded(exact_values(sample.decoded), to));
           });
     }
   }

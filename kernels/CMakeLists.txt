@@ -12,6 +12,7 @@ add_library(
   cpu/floats.cpp
   cpu/gather.cpp
   cpu/hash.cpp
+  cpu/narrow_blocks.cpp
   cpu/reduce.cpp
   formats/types.cpp
   hash/blake3.cpp)

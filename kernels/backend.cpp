@@ -40,6 +40,8 @@ Engine& Backend::engine() {
 /// Every operation starts here, so the engine's device is current for all that it does.
 void Backend::admit(const Values& values) {
   require(values.count % info(values.type).block_values == 0, "the values are not whole blocks");
+  const bool has_rows = values.row_length > 0 && values.row_length % info(values.type).block_values == 0;
+  require(is_flat(values.type) || has_rows || values.count == 0, "this type needs a row length of whole blocks");
   require(values.factor == 1 || has_f32_values(values.type), "F64 and integers take no factor");
   engine_->activate();
 }
@@ -80,10 +82,12 @@ Values Backend::converted(const Values& values, Type to, Scratch& scratch) {
 
 Values Backend::on_host(const Values& values, Scratch& scratch) {
   if (is_host()) return values;
-  u8* copy = scratch.reserve(values.bytes());
-  transfer(copy, values.data, values.bytes());
+  u8* bytes = scratch.reserve(values.bytes());
+  transfer(bytes, values.data, values.bytes());
   wait();
-  return {values.type, copy, values.count, values.factor};
+  Values copy = values;
+  copy.data = bytes;
+  return copy;
 }
 
 void Backend::convert(const Values& values, Type to, void* out) {
@@ -122,7 +126,9 @@ void Backend::copy(const Values& values, const Layout& layout, Type to, void* ou
   }
   if (is_block(source.type) || source.factor != 1) {
     require(!is_block(to) || has_encoder(to), "that type cannot be written");
-    source = converted(source, Type::F32, first_);
+    // Narrow values move faster. But one that the layout leaves out must not be refused for its range.
+    const bool narrows_first = is_float(to) && count == source.count;
+    source = converted(source, narrows_first ? to : Type::F32, first_);
   }
   if (source.type == to) {
     engine_->gather(source, merged, out);
@@ -201,7 +207,7 @@ void Backend::hash(const Values& values, Type as, u64 offset, Blake3& message) {
 }
 
 Digest Backend::digest(const Values& values, Type as) {
-  Blake3 message(bytes_of(as, values.count));
+  Blake3 message(values.stored_as(as) ? values.bytes() : bytes_of(as, values.count));
   hash(values, as, 0, message);
   return message.digest();
 }

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/formats/bands.hpp"
 #include "kernels/formats/sort_keys.hpp"
-#include "kernels/formats/types.hpp"
 
 namespace gguf64 {
 
@@ -16,12 +16,26 @@ struct Values {
   u64 count = 0;     ///< Whole blocks.
   float factor = 1;  ///< A companion scale, which multiplies each value in float32. Not for F64 or integers.
 
-  [[nodiscard]] u64 bytes() const { return bytes_of(type, count); }
+  // For a type that is not flat, `data` is the start of a band.
+  u64 row_length = 0;
+  u64 skipped = 0;  ///< The values of that band that come before these: whole blocks.
+
+  [[nodiscard]] Bands bands() const { return {info(type), row_length}; }
+  /// Of the bands that hold the values.
+  [[nodiscard]] u64 bytes() const { return bands().bytes_holding(skipped + count); }
+
+  /// `first` and `length` are whole blocks.
   [[nodiscard]] Values part(u64 first, u64 length) const {
-    return {type, offset_by(data, bytes_of(type, first)), length, factor};
+    const Bands all = bands();
+    const u64 start = skipped + first;
+    return {
+        type, offset_by(data, start / all.values() * all.bytes()), length, factor, row_length, start % all.values()};
   }
-  /// Whether the stored bytes already are these values as a `wanted`.
-  [[nodiscard]] bool stored_as(Type wanted) const { return type == wanted && factor == 1; }
+
+  /// Whether the stored bytes already are these values as a `wanted`, and no others.
+  [[nodiscard]] bool stored_as(Type wanted) const {
+    return type == wanted && factor == 1 && (is_flat(type) || (skipped == 0 && count % bands().values() == 0));
+  }
 };
 
 struct SortSpec {

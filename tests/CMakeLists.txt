@@ -8,6 +8,7 @@ add_executable(
   core/input_test.cpp
   core/pipeline_test.cpp
   kernels/argsort_test.cpp
+  kernels/bands_test.cpp
   kernels/convert_test.cpp
   kernels/copy_test.cpp
   kernels/factor_test.cpp

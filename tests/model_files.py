@@ -11,12 +11,11 @@ import numpy as np
 from program import ROOT
 
 # Name: id, values and bytes of a block.
-TYPES = {
-    name: tuple(map(int, numbers))
-    for name, *numbers in re.findall(
-        r"ROW\((\w+), +(\d+), +(\d+), +(\d+)\)", (ROOT / "kernels/formats/types.hpp").read_text()
-    )
-}
+TABLE = re.findall(
+    r"TYPE\((\w+), +(\d+), +(\d+), +(\d+), (\d), \d\)", (ROOT / "kernels/formats/types.hpp").read_text()
+)
+TYPES = {name: tuple(map(int, numbers)) for name, *numbers, _ in TABLE}
+ROW_SCALE_BYTES = {name: int(size) for name, *_, size in TABLE}
 PLAIN = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1", "I16": "<i2", "I32": "<i4", "I64": "<i8"}
 VALUE_CODES = ["B", "b", "H", "h", "I", "i", "f", "?", "string", "array", "Q", "q", "d"]
 
@@ -32,7 +31,7 @@ class Tensor:
     @property
     def size(self):
         _, values, size = TYPES.get(self.type, (0, 1, 1))
-        return math.prod(self.shape) // values * size
+        return math.prod(self.shape) // values * size + math.prod(self.shape[1:]) * ROW_SCALE_BYTES.get(self.type, 0)
 
 
 def plain(name, array):

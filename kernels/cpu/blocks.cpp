@@ -1,4 +1,4 @@
-// Runs the shared decoders on 16-byte vectors.
+// Block types to F32, and the search for their faults.
 #include <cmath>
 #include <cstring>
 
@@ -21,84 +21,13 @@ namespace {
 
 #include "kernels/cpu/vectors.inl"
 
-constexpr u32 kRunValues = 16;
-using Words = Vector<u32, 4>;
-using Bytes = Vector<u8, kRunValues>;
+#include "kernels/cpu/runs.inl"
 
-HWY_INLINE Words minus(Words codes, u8 amount) { return same_bits<Words>(same_bits<Bytes>(codes) - amount); }
+using Floats = hn::CappedTag<float, kRunValues>;
 
-HWY_INLINE Words negate(Words codes, Words signs) {
-  return same_bits<Words>(same_bits<Bytes>(codes ^ signs) - same_bits<Bytes>(signs));
-}
-
-/// A load leaves the vector units to the values.
-HWY_INLINE float factor(u32 field, i32 bias = 0) {
-  static constexpr auto kFactors = [] {
-    std::array<float, 128> factors{};
-    for (u32 i = 0; i < factors.size(); ++i) factors[i] = static_cast<float>(i) - 64;
-    return factors;
-  }();
-  return kFactors[field + static_cast<u64>(64 - bias)];
-}
-
-#include "kernels/formats/decoders/all.inl"
-
-struct Block {
-  using Codes = Words;
-  const u8* data;
-
-  [[nodiscard]] HWY_INLINE u32 byte(u32 at) const { return data[at]; }
-  [[nodiscard]] HWY_INLINE u32 le16(u32 at) const { return load_vector<u16>(data + at); }
-  [[nodiscard]] HWY_INLINE u32 le32(u32 at) const { return load_vector<u32>(data + at); }
-  [[nodiscard]] HWY_INLINE Codes codes(u32 at) const { return load_vector<Codes>(data + at); }
-
-  template <class Quad>
-  static HWY_INLINE Codes quads(u32 v, Quad quad) {
-    return Codes{quad(v), quad(v + 4), quad(v + 8), quad(v + 12)};
-  }
-
-  template <class Octet>
-  static HWY_INLINE Codes octets(u32 v, Octet octet) {
-    return same_bits<Codes>(Vector<u64, 2>{octet(v), octet(v + 8)});
-  }
-
-  static HWY_INLINE Codes spread(u32 flags) {
-    constexpr Bytes kBits{1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    const auto pair = same_bits<Bytes>(Codes{flags});
-    const Bytes copies = __builtin_shufflevector(pair, pair, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1);
-    return same_bits<Codes>((copies & kBits) == kBits);
-  }
-
-  template <const Levels& Table>
-  static HWY_INLINE Codes lookup(Codes indices) {
-    auto bytes = same_bits<Levels>(indices);
-#if HWY_TARGET == HWY_SCALAR
-    for (i8& index : bytes) index = Table[static_cast<u8>(index)];
-#else
-    const hn::Full128<i8> d;
-    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, Table.data()), hn::LoadU(d, bytes.data())), d, bytes.data());
-#endif
-    return same_bits<Codes>(bytes);
-  }
-};
-
-HWY_INLINE void store_run(const Run<Block>& run, float* HWY_RESTRICT out) {
-  const hn::CappedTag<float, kRunValues> df;
-  const hn::Rebind<i32, decltype(df)> d32;
-  const hn::Rebind<i8, decltype(df)> d8;
-  const auto store = [&](auto narrow_codes, u64 at) HWY_ATTR {
-    const auto code = hn::ConvertTo(df, hn::PromoteTo(d32, narrow_codes));
-    hn::StoreU(hn::MulAdd(code, hn::Set(df, run.scale), hn::Set(df, run.offset)), df, out + at);
-  };
-  const auto codes = same_bits<std::array<i8, kRunValues>>(run.codes);
-#if HWY_TARGET == HWY_AVX2  // Loading each half from the array would take two shuffles more.
-  const auto both = hn::LoadU(hn::Full128<i8>{}, codes.data());
-  store(hn::LowerHalf(d8, both), 0);
-  store(hn::UpperHalf(d8, both), kRunValues / 2);
-#else
-  GGUF64_UNROLL
-  for (u64 i = 0; i < kRunValues; i += hn::MaxLanes(df)) store(hn::LoadU(d8, &codes[i]), i);
-#endif
+/// Whether a row's own scale is sure to leave its values finite: none is 2^15 times that.
+HWY_INLINE bool is_tame_row(Block block, float factor) {
+  return magnitude_bits(block.row_scale * 0x1p15F * factor) < kInfinityBits;
 }
 
 /// No finite value of a block whose scales are halves reaches 2^32, so a smaller factor cannot make one infinite.
@@ -116,7 +45,7 @@ HWY_INLINE bool is_tame_block(Block block, float factor) {
 
 /// Applies the factor, and gives NaN its one form.
 void finish_values(float* values, u64 count, float factor) {
-  const hn::CappedTag<float, kRunValues> d;
+  const Floats d;
   const auto nan = hn::Set(d, std::bit_cast<float>(kQuietNanBits));
   for (u64 i = 0; i < count; i += hn::Lanes(d)) {
     const auto value = hn::Mul(hn::LoadU(d, values + i), hn::Set(d, factor));
@@ -125,39 +54,60 @@ void finish_values(float* values, u64 count, float factor) {
 }
 
 template <Type T>
-HWY_NOINLINE void decode_all(const u8* HWY_RESTRICT data, u64 count, float factor, float* HWY_RESTRICT out) {
-  const u32 least_unusual = factor == 1 ? kInfinityBits : 0;
-  for (const float* end = out + count; out != end; out += kBlockValues<T>, data += kBlockBytes<T>) {
+HWY_NOINLINE void decode_stretch(Block block, u64 count, float factor, float* HWY_RESTRICT out) {
+  const bool all_unusual = factor != 1 || !is_tame_row(block, 1);
+  const u32 least_unusual = all_unusual ? 0 : kInfinityBits;
+  for (const float* end = out + count; out != end; out += kBlockValues<T>, block.data += kWideBlockBytes<T>) {
     GGUF64_UNROLL
-    for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) store_run(decode(Tag<T>{}, Block{data}, v), out + v);
+    for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) {
+      for_each_vector(decode(Tag<T>{}, block, v),
+                      [&](u64 i, auto floats) HWY_ATTR { hn::StoreU(floats, Floats{}, out + v + i); });
+    }
     // Every value of a run is NaN or infinite if its scale or offset is, and then so are those of the first run.
     if (HWY_UNLIKELY(magnitude_bits(out[0]) >= least_unusual)) finish_values(out, kBlockValues<T>, factor);
   }
 }
 
 template <Type T>
-Tally find_in_blocks(const Values& blocks) {
+void decode_all(const Values& blocks, float* out) {
+  for_each_stretch<T>(blocks, [&](const Stretch& stretch) {
+    decode_stretch<T>(stretch.block, stretch.count, blocks.factor, out + stretch.first);
+  });
+}
+
+template <Type T>
+HWY_NOINLINE Tally find_in_block(Block block, float factor) {
+  std::array<float, kBlockValues<T>> values;
+  decode_stretch<T>(block, values.size(), factor, values.data());
   Tally tally;
-  const u8* data = offset_by(blocks.data, 0);
-  const float bound = std::abs(blocks.factor) < kHarmlessFactor ? blocks.factor : INFINITY;  // Then none is tame.
-  for (u64 first = 0; first < blocks.count; first += kBlockValues<T>, data += kBlockBytes<T>) {
-    hwy::Prefetch(data + 2 * kKiB);
-    if (HWY_LIKELY(is_tame_block<T>(Block{data}, bound))) continue;
-    std::array<float, kBlockValues<T>> values;
-    decode_all<T>(data, values.size(), blocks.factor, values.data());
-    for (u32 v = 0; v < values.size(); v += kRunValues) {
-      const bool nan_scale = decode(Tag<T>{}, Block{data}, v).nan_scale;
-      tally.add(nan_scale ? Tally{kRunValues, 0} : exact::find_non_finite({Type::F32, &values[v], kRunValues}),
-                first + v);
-    }
+  for (u32 v = 0; v < values.size(); v += kRunValues) {
+    const bool nan_scale = decode(Tag<T>{}, block, v).nan_scale;
+    tally.add(nan_scale ? Tally{kRunValues, 0} : exact::find_non_finite({Type::F32, &values[v], kRunValues}), v);
   }
   return tally;
 }
 
+template <Type T>
+Tally find_in_blocks(const Values& blocks) {
+  constexpr bool kScaledByRow = kRowScaleBytes<T> > 0;
+  const float bound = std::abs(blocks.factor) < kHarmlessFactor ? blocks.factor : INFINITY;  // Then none is tame.
+  Tally tally;
+  for_each_stretch<T>(blocks, [&](const Stretch& stretch) HWY_ATTR {
+    Block block = stretch.block;
+    if (kScaledByRow && is_tame_row(block, blocks.factor)) return;
+    for (u64 done = 0; done < stretch.count; done += kBlockValues<T>, block.data += kWideBlockBytes<T>) {
+      hwy::Prefetch(block.data + 2 * kKiB);
+      if (!kScaledByRow && HWY_LIKELY(is_tame_block<T>(block, bound))) continue;
+      tally.add(find_in_block<T>(block, blocks.factor), stretch.first + done);
+    }
+  });
+  return tally;
+}
+
 void decode_blocks(const Values& blocks, float* out) {
-  void (*kernel)(const u8*, u64, float, float*) = nullptr;
+  void (*kernel)(const Values&, float*) = nullptr;
   visit_type<is_block>(blocks.type, [&]<Type T>(Tag<T>) { kernel = decode_all<T>; });
-  kernel(offset_by(blocks.data, 0), blocks.count, blocks.factor, out);
+  kernel(blocks, out);
 }
 
 Tally find_non_finite_in_blocks(const Values& blocks) {

@@ -99,30 +99,47 @@ bool convert_tile(const void* values, u64 count, float factor, void* out) {
 
 constexpr bool is_plain_float(Type type) { return has_f32_values(type) && !is_block(type); }
 
-bool decode(const Values& values, Type to, void* out) {
-  const bool blocks = is_block(values.type);
-  if (blocks && to == Type::F32) {
-    decode_blocks(values, static_cast<float*>(out));
-    return false;
-  }
+bool convert_floats(const Values& floats, Type to, void* out) {
   bool (*convert)(const void*, u64, float, void*) = nullptr;
-  visit_type<is_plain_float>(blocks ? Type::F32 : values.type, [&]<Type From>(Tag<From>) {
+  visit_type<is_plain_float>(floats.type, [&]<Type From>(Tag<From>) {
     visit_type<is_float>(to, [&]<Type To>(Tag<To>) { convert = convert_tile<From, To>; });
   });
-  const u64 in_step = bytes_of(values.type, kTileValues);
-  const u64 out_step = bytes_of(to, kTileValues);
-  HWY_ALIGN std::array<float, kTileValues> tile;
-  const float factor = blocks ? 1 : values.factor;  // Decoding blocks applies theirs.
+  const u64 in_width = info(floats.type).block_bytes;
+  const u64 out_width = info(to).block_bytes;
   bool lost = false;
-  Values part = values;
-  for (u64 first = 0; first < values.count; first += kTileValues) {
-    part.count = std::min(kTileValues, values.count - first);
-    if (blocks) decode_blocks(part, tile.data());
-    lost |= convert(blocks ? tile.data() : part.data, part.count, factor, out);
-    part.data = offset_by(part.data, in_step);
-    out = offset_by(out, out_step);
+  for (u64 first = 0; first < floats.count; first += kTileValues) {
+    const u64 count = std::min(kTileValues, floats.count - first);
+    lost |= convert(offset_by(floats.data, first * in_width), count, floats.factor, offset_by(out, first * out_width));
   }
   return lost;
+}
+
+bool narrow_through_floats(const Values& blocks, Type to, u16* out) {
+  HWY_ALIGN std::array<float, kTileValues> tile;
+  bool lost = false;
+  for (u64 first = 0; first < blocks.count; first += kTileValues) {
+    const Values part = blocks.part(first, std::min(kTileValues, blocks.count - first));
+    decode_blocks(part, tile.data());
+    lost |= convert_floats({Type::F32, tile.data(), part.count}, to, out + first);
+  }
+  return lost;
+}
+
+bool narrow_blocks(const Values& blocks, Type to, u16* out) {
+  constexpr u64 kTried = 8 * kKiB;  // The results are still in L1 when they are checked.
+  bool lost = false;
+  for (u64 first = 0; first < blocks.count; first += kTried) {
+    const Values part = blocks.part(first, std::min(kTried, blocks.count - first));
+    if (!try_narrow_blocks(part, to, out + first)) lost |= narrow_through_floats(part, to, out + first);
+  }
+  return lost;
+}
+
+bool decode(const Values& values, Type to, void* out) {
+  if (!is_block(values.type)) return convert_floats(values, to, out);
+  if (to != Type::F32) return narrow_blocks(values, to, static_cast<u16*>(out));
+  decode_blocks(values, static_cast<float*>(out));
+  return false;
 }
 
 }  // namespace

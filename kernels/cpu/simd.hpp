@@ -1,5 +1,5 @@
 // The CPU's kernels. Each runs the version compiled for the instruction set in use. Engine gives their contracts;
-// those that return bool say whether a value was lost.
+// those that return bool say whether a value was lost, unless they say otherwise.
 #pragma once
 
 #include <span>
@@ -16,6 +16,8 @@ inline constexpr u64 kTileValues = 2048;
 
 /// Block types to F32.
 void decode_blocks(const Values& blocks, float* out);
+/// Block types to F16 or BF16. It says false, and leaves `out` unspecified, for anything unusual.
+bool try_narrow_blocks(const Values& blocks, Type to, void* out);
 Tally find_non_finite_in_blocks(const Values& blocks);
 
 /// Float32 values to a float type.

@@ -2,7 +2,7 @@
 #include <cuda_bf16.h>
 
 #include "kernels/cuda/kernels.cuh"
-#include "kernels/cuda/runs.cuh"
+#include "kernels/cuda/tiles.cuh"
 
 namespace gguf64::cuda {
 namespace {
@@ -30,23 +30,24 @@ __global__ void __launch_bounds__(kThreads) decode_tiles(Grid grid, Values value
   constexpr u32 kRun = 16 / kBlockBytes<To>;
   __shared__ Tile<From, kTileValues> tile;
   const u32 count = tile.template load<kThreads>(values, grid.block());
-  out += grid.block() * kTileValues;
   const u32 in_lines = is_aligned(out, 16) ? count / kRun * kRun : 0;
 
 #pragma unroll 2
   for (u32 step = 0; step < kTileValues; step += kThreads * kRun) {
     const u32 first = step + threadIdx.x * kRun;
     if (first >= count) break;
+    const u64 position = tile.position_of(first, grid.block());
+    if (!tile.is_wanted(position, values)) continue;
     const Floats<kRun> run = read_run<kRun, To>(tile, first, values.factor);
     if (run.tame && first < in_lines) {
       Line{{packed_word<To>(run, 0), packed_word<To>(run, 1), packed_word<To>(run, 2), packed_word<To>(run, 3)}}.store(
-          out + first);
+          out + position);
       continue;
     }
     bool overflowed = false;
     GGUF64_UNROLL
     for (u32 i = 0; i < kRun; ++i) {
-      if (first + i < count) out[first + i] = round_to<To>(run.value[i], overflowed);
+      if (first + i < count) out[position + i] = round_to<To>(run.value[i], overflowed);
     }
     if (overflowed) *lost = 1;
   }
@@ -65,7 +66,7 @@ __global__ void cast_values(Grid grid, Values values, Type to, void* out, u32* l
 void decode(Queue& queue, const Values& values, Type to, void* out) {
   visit_type<has_f32_values>(values.type, [&]<Type From>(Tag<From>) {
     visit_type<is_float>(to, [&]<Type To>(Tag<To>) {
-      queue.launch(decode_tiles<From, To>, {divide_up(values.count, kTileValues), kThreads}, values,
+      queue.launch(decode_tiles<From, To>, {Tile<From, kTileValues>::tiles_in(values), kThreads}, values,
                    static_cast<FloatBits<To>*>(out), queue.lost);
     });
   });

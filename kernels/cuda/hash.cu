@@ -1,6 +1,6 @@
 // Runs the shared BLAKE3 compression with a leaf in each thread, and a group in each block.
 #include "kernels/cuda/kernels.cuh"
-#include "kernels/cuda/runs.cuh"
+#include "kernels/cuda/tiles.cuh"
 
 namespace gguf64::cuda {
 namespace {
@@ -63,6 +63,9 @@ __global__ void __launch_bounds__(kThreads)
              [leaf](u32 block) { return Packet<u32, 16>::load(leaf + block * kBlockSize).items; });
 }
 
+/// A leaf's values must follow each other in a tile.
+constexpr bool fuses_hash(Type type) { return is_quantized(type) && info(type).band_rows == 1; }
+
 /// Even testing for a factor costs the hash up to 6%, so the types that rarely have one do without.
 template <Type T>
 constexpr bool kFusesFactor = needs_companion(T);
@@ -119,8 +122,8 @@ void hash(Queue& queue, const void* bytes, const Blake3::Cut& cut, Blake3& messa
 }
 
 bool hash_as_f32(Queue& queue, const Values& values, const Blake3::Cut& cut, Blake3& message) {
-  if (values.factor != 1 && !needs_companion(values.type)) return false;
-  visit_type<is_quantized>(values.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, values, cut, message); });
+  if (!fuses_hash(values.type) || (values.factor != 1 && !needs_companion(values.type))) return false;
+  visit_type<fuses_hash>(values.type, [&]<Type T>(Tag<T>) { run_hash(queue, hash_values<T>, values, cut, message); });
   return true;
 }
 

@@ -2,7 +2,7 @@
 #include <cub/block/block_reduce.cuh>
 
 #include "kernels/cuda/kernels.cuh"
-#include "kernels/cuda/runs.cuh"
+#include "kernels/cuda/tiles.cuh"
 
 namespace gguf64::cuda {
 namespace {
@@ -88,18 +88,19 @@ __device__ __noinline__ Survey survey_carefully(Floats<kRun> run, u32 count, u64
 }
 
 template <Type T>
-__global__ void __launch_bounds__(kThreads, 4) survey_tiles(Grid grid, Values values, Survey* out) {
+__global__ void __launch_bounds__(kThreads, 4) survey_tiles(Grid grid, Values values, u64 tiles, Survey* out) {
   __shared__ Tile<T, kTileValues<T>> tile;
   Survey survey;
-  for (u64 index = grid.block(); index * kTileValues<T> < values.count; index += grid.blocks()) {
+  for (u64 index = grid.block(); index < tiles; index += grid.blocks()) {
     const u32 count = tile.template load<kThreads>(values, index);
     float zeros = 0;  // The floating-point units have more time to spare.
 #pragma unroll 1
     for (u32 step = 0; step + threadIdx.x * kRun < count; step += kThreads * kRun) {
       const u32 first = step + threadIdx.x * kRun;
+      if (!tile.is_wanted(tile.position_of(first, index), values)) continue;
       const Floats<kRun> run = read_run<kRun, Type::F32>(tile, first, values.factor);
       if (!run.tame || first + kRun > count) {
-        survey = survey + survey_carefully(run, count - first, index * kTileValues<T> + first);
+        survey = survey + survey_carefully(run, count - first, tile.position_of(first, index));
         continue;
       }
       GGUF64_UNROLL
@@ -168,7 +169,8 @@ constexpr u64 kLeastPerBlock = 16 * kKiB;
 std::pair<Summary, Tally> survey(Queue& queue, const Values& values) {
   std::span<const Survey> parts;
   visit_type<has_f32_values>(values.type, [&]<Type T>(Tag<T>) {
-    parts = partials_of<Survey>(queue, survey_tiles<T>, divide_up(values.count, kTileValues<T>), values);
+    const u64 tiles = Tile<T, kTileValues<T>>::tiles_in(values);
+    parts = partials_of<Survey>(queue, survey_tiles<T>, tiles, values, tiles);
   });
   Summary summary{.count = values.count};
   Tally faults;

@@ -1,7 +1,7 @@
-// Runs the shared decoders on packed words, over a tile in shared memory.
+// Runs the shared decoders on packed words.
 #pragma once
 
-#include "kernels/cuda/staging.cuh"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/formats/casts.hpp"
 #include "kernels/formats/codebooks.hpp"
 #include "kernels/formats/levels.hpp"
@@ -51,11 +51,26 @@ GGUF64_FN Words<Count> minus(Words<Count> codes, u32 amount) {
 }
 
 template <u32 Count>
+GGUF64_FN Words<Count> plus(Words<Count> codes, u32 amount) {
+  return ((codes ^ 0x80808080U) + amount * 0x01010101U) ^ 0x80808080U;
+}
+
+template <u32 Count>
+GGUF64_FN Words<Count> byte_sums(Words<Count> first, Words<Count> second, Words<Count> third, Words<Count> fourth) {
+  return Words<Count>::each([&](u32 i) {
+    // A product's top byte is the sum of them all.
+    const u32 low = __byte_perm(first.word[i] * 0x01010101U, second.word[i] * 0x01010101U, 0x73);
+    const u32 high = __byte_perm(third.word[i] * 0x01010101U, fourth.word[i] * 0x01010101U, 0x73);
+    return __byte_perm(low, high, 0x5410);
+  });
+}
+
+template <u32 Count>
 GGUF64_FN Words<Count> negate(Words<Count> codes, Words<Count> signs) {
   return (codes ^ signs) + (signs & 0x01010101U);
 }
 
-GGUF64_FN float factor(u32 field, i32 bias = 0) { return static_cast<float>(static_cast<i32>(field) - bias); }
+GGUF64_FN float as_float(u32 field, i32 bias = 0) { return static_cast<float>(static_cast<i32>(field) - bias); }
 
 #include "kernels/formats/decoders/all.inl"
 
@@ -65,12 +80,18 @@ struct Block {
   using Codes = Words<RunValues / 4>;
   const u8* tile;
   u32 start;
+  u32 row = 0;
+  float row_scale = 0;
 
   [[nodiscard]] GGUF64_FN u32 byte(u32 at) const { return tile[start + at]; }
   [[nodiscard]] GGUF64_FN u32 le16(u32 at) const { return *reinterpret_cast<const u16*>(tile + start + at); }
 
   [[nodiscard]] GGUF64_FN u32 le32(u32 at) const { return words<1>(at).word[0]; }
   [[nodiscard]] GGUF64_FN Codes codes(u32 at) const { return words<RunValues / 4>(at); }
+
+  [[nodiscard]] GGUF64_FN Codes doubled(u32 at) const {
+    return Codes::each([&](u32 i) { return __byte_perm(le16(at + 2 * i), 0, 0x1100); });
+  }
 
   /// May read the word after the block, so tiles have room for one.
   template <u32 Count>
@@ -98,7 +119,19 @@ struct Block {
     return Codes::each([&](u32 i) { return (bits(flags, 4 * i, 4) * 0x00204081U & kEachByte) * 0xFF; });
   }
 
-  template <const Levels& Table>
+  template <const auto& Table>
+    requires(sizeof(Table) > 16)
+  GGUF64_FN static Codes lookup(Codes indices) {
+    return Codes::each([&](u32 i) {
+      const auto level = [&](u32 k) {
+        return u32{static_cast<u8>(Table[__byte_perm(indices.word[i], 0, 0x4440 + k)])};
+      };
+      return level(0) + level(1) * 0x100 + level(2) * 0x10000 + level(3) * 0x1000000;
+    });
+  }
+
+  template <const auto& Table>
+    requires(sizeof(Table) == 16)
   GGUF64_FN static Codes lookup(Codes indices) {
     constexpr auto kTable = std::bit_cast<std::array<u32, 4>>(Table);
     return Codes::each([&](u32 i) {
@@ -109,64 +142,5 @@ struct Block {
     });
   }
 };
-
-/// The shared memory for `Count` values of `T`.
-template <Type T, u32 Count>
-struct alignas(16) Tile {
-  static constexpr u32 kBytes = Count / kBlockValues<T> * kBlockBytes<T>;
-  std::array<u8, kBytes + 16> bytes;
-
-  /// Loads tile number `index`, and says how many values it has.
-  template <u32 Threads>
-  GGUF64_FN u32 load(const Values& values, u64 index) {
-    const u32 count = tile_size(values.count, index * Count, Count);
-    stage<Threads>(bytes.data(), static_cast<const u8*>(values.data) + index * kBytes,
-                   count / kBlockValues<T> * kBlockBytes<T>);
-    return count;
-  }
-};
-
-template <u32 Count>
-struct Floats {
-  std::array<float, Count> value;
-  bool tame;  ///< All are finite as the type that they were read for.
-  bool nan_scale;
-
-  GGUF64_FN void multiply(float factor) {
-    if (factor == 1) return;
-    GGUF64_UNROLL
-    for (float& each : value) each *= factor;
-  }
-};
-
-/// The `Count` values of a tile from `first` on, which are meant to become `To`.
-template <u32 Count, Type To, Type T, u32 TileValues>
-GGUF64_FN Floats<Count> read_run(const Tile<T, TileValues>& tile, u32 first, float factor) {
-  Floats<Count> run{};
-  if constexpr (kBlockValues<T> == 1) {
-    const auto stored = Packet<FloatBits<T>, Count>::load(&tile.bytes[first * kBlockBytes<T>]);
-    GGUF64_UNROLL
-    for (u32 i = 0; i < Count; ++i) run.value[i] = widen<T>(stored.items[i]);
-    run.multiply(factor);
-    u32 largest = 0;
-    GGUF64_UNROLL
-    for (const float value : run.value) largest = max(largest, magnitude_bits(value));
-    run.tame = largest < kOverflowBits<To>;
-  } else {
-    const Block<kBlockBytes<T>, Count> block{tile.bytes.data(), first / kBlockValues<T> * kBlockBytes<T>};
-    const auto decoded = decode(Tag<T>{}, block, first % kBlockValues<T>);
-    const auto unsigned_codes = decoded.codes ^ (0x80 * kEachByte);
-    GGUF64_UNROLL
-    for (u32 i = 0; i < Count; ++i) {
-      // A byte placed in the mantissa of 2^23 converts faster than an integer does.
-      const u32 placed = __byte_perm(unsigned_codes.word[i / 4], 0x4B000000, 0x7440 + i % 4);
-      run.value[i] = __fmaf_rn(__uint_as_float(placed) - (8388608.0F + 128), decoded.scale, decoded.offset);
-    }
-    run.multiply(factor);
-    run.tame = is_tame<To>(decoded, factor);
-    run.nan_scale = decoded.nan_scale;
-  }
-  return run;
-}
 
 }  // namespace gguf64::cuda

@@ -33,15 +33,21 @@ __device__ inline void await_copies() {
   __syncthreads();
 }
 
-/// Copies `bytes` to a 16-byte-aligned tile, for the whole block to read. `Padded` leaves 16 bytes after every 128.
+/// Starts to copy `bytes` to a 16-byte-aligned tile. `Padded` leaves 16 bytes after every 128.
 template <u32 Threads, bool Padded = false>
-__device__ inline void stage(u8* tile, const u8* from, u32 bytes) {
+__device__ inline void start_staging(u8* tile, const u8* from, u32 bytes) {
   const auto place = [tile](u32 at) { return tile + (Padded ? at + at / 128 * 16 : at); };
   const u32 in_lines = is_aligned(from, 16) ? bytes / 16 * 16 : 0;
 #pragma unroll 1
   for (u32 at = 16 * threadIdx.x; at < in_lines; at += 16 * Threads) __pipeline_memcpy_async(place(at), from + at, 16);
 #pragma unroll 1
   for (u32 at = in_lines + threadIdx.x; at < bytes; at += Threads) *place(at) = from[at];
+}
+
+/// The same, and then waits until the whole block can read them.
+template <u32 Threads, bool Padded = false>
+__device__ inline void stage(u8* tile, const u8* from, u32 bytes) {
+  start_staging<Threads, Padded>(tile, from, bytes);
   await_copies();
 }
 

@@ -7,8 +7,8 @@ namespace gguf64 {
 
 std::optional<Type> type_from_name(std::string_view name) {
   const auto upper = [](unsigned char letter) { return std::toupper(letter); };
-  for (const TypeInfo& row : kTypes) {
-    if (std::ranges::equal(row.name, name, {}, {}, upper)) return row.type;
+  for (const TypeInfo& entry : kTypes) {
+    if (std::ranges::equal(entry.name, name, {}, {}, upper)) return entry.type;
   }
   return std::nullopt;
 }

@@ -146,7 +146,7 @@ Container gguf_container(const Model& model, std::span<const Product> products, 
     append_field(header, products[i].name);
     append_field(header, narrow<u32>(shape.size()));
     for (const u64 extent : shape) append_field(header, extent);
-    append_field(header, u32{static_cast<u8>(products[i].type)});
+    append_field(header, info(products[i].type).id);
     append_field(header, offsets[i]);
   }
   header.resize(round_up(header.size(), alignment));

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/formats/types.hpp"
 #include "text/text.hpp"
 
 namespace gguf64 {
@@ -92,7 +93,10 @@ std::string_view other_uses_of(u32 type_id) {
     case 41:
     case 43: return "another layout in some forks of ggml";
     case 42: return "another layout in some forks of ggml, such as PrismML's 128 values in 34 bytes";
-    default: return type_id > 43 ? "a type of a fork, such as ik_llama.cpp, TurboQuant or PrismML" : "";
+    case 144:
+    case 145:
+    case 146: return "another layout in a fork other than ik_llama.cpp";
+    default: return type_from_id(type_id) ? "" : "a type of a fork, such as ik_llama.cpp or TurboQuant";
   }
 }
 

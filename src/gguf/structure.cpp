@@ -67,10 +67,14 @@ class Checker {
       disown(tensor, other_uses_of(tensor.type_id));
     } else if (tensor.big_endian && !has_big_endian_form(*type)) {
       disown(tensor, fmt::format("{} has no agreed big-endian form", name_of(*type)));
-    } else if ((tensor.shape.empty() ? 1 : tensor.shape[0]) % info(*type).block_values != 0) {
+    } else if (row_length_of(tensor.shape) % info(*type).block_values != 0) {
       fault(tensor, codes::kMalformed,
             fmt::format("has the shape {}, whose rows are not whole {} blocks of {} values", shape_text(tensor.shape),
                         name_of(*type), info(*type).block_values));
+    } else if (count && *count % tensor.bands().values() != 0) {
+      fault(tensor, codes::kMalformed,
+            fmt::format("has the shape {}, but {} holds its rows in groups of {}", shape_text(tensor.shape),
+                        name_of(*type), info(*type).band_rows));
     } else if (count) {
       tensor.bytes = size_of(*type, tensor.shape);
       if (tensor.bytes && *tensor.bytes > kMaxSize - tensor.offset) tensor.bytes.reset();
@@ -145,9 +149,9 @@ class Checker {
     Finding finding = tensor.finding(codes::kTruncated, fmt::format("{}; {}", cause, remedy));
     finding.offset = cut;
     if (tensor.bytes) {
-      const TypeInfo& type = info(tensor.type());
+      const Bands bands = tensor.bands();
       finding.count = end_of(tensor) - cut;
-      finding.first = tensor.coordinates_of((cut - tensor.offset) / type.block_bytes * type.block_values);
+      finding.first = tensor.coordinates_of(bands.first_value(bands.place_at(cut - tensor.offset)));
     }
     add_fault(findings_, std::move(finding), {&tensor});
   }

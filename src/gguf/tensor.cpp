@@ -6,6 +6,8 @@ namespace gguf64 {
 
 u64 Tensor::count() const { return count_of(shape).value_or(0); }
 
+Bands Tensor::bands() const { return {info(type()), row_length_of(shape)}; }
+
 Shape Tensor::coordinates_of(u64 index) const {
   Shape coordinates;
   for (const u64 extent : shape) {
@@ -34,9 +36,13 @@ std::optional<u64> count_of(const Shape& shape) {
   return count && std::ranges::count(shape, 0) > 0 ? 0 : count;
 }
 
+u64 row_length_of(const Shape& shape) { return shape.empty() ? 1 : shape[0]; }
+
 std::optional<u64> size_of(Type type, const Shape& shape) {
   const std::optional<u64> count = count_of(shape);
-  return count ? checked_product(*count / info(type).block_values, info(type).block_bytes) : std::nullopt;
+  if (!count) return std::nullopt;
+  const Bands bands(info(type), row_length_of(shape));
+  return checked_product(*count / bands.values(), bands.bytes());
 }
 
 std::string without_layer(std::string_view name) {

@@ -5,7 +5,7 @@
 
 #include "gguf/finding.hpp"
 #include "io/input.hpp"
-#include "kernels/formats/types.hpp"
+#include "kernels/formats/bands.hpp"
 
 namespace gguf64 {
 
@@ -28,9 +28,10 @@ struct Tensor {
   // For a tensor whose bytes are known.
   [[nodiscard]] Type type() const { return known_type.value(); }  // NOLINT(bugprone-unchecked-optional-access)
   [[nodiscard]] u64 count() const;
+  [[nodiscard]] Bands bands() const;
   [[nodiscard]] Shape coordinates_of(u64 index) const;
 
-  /// Such as "Q4_K" or "unknown(139)".
+  /// Such as "Q4_K" or "unknown(36)".
   [[nodiscard]] std::string type_name() const;
 
   /// "PATH: tensor 'NAME'", which starts every message about it.
@@ -41,7 +42,10 @@ struct Tensor {
 /// The number of values, unless the dimensions multiply past 2^63.
 std::optional<u64> count_of(const Shape& shape);
 
-/// The bytes that a shape takes, unless they are past 2^63. Its rows are whole blocks.
+/// A scalar is one row of one value.
+u64 row_length_of(const Shape& shape);
+
+/// The bytes that a shape takes, unless they are past 2^63. It is whole bands.
 std::optional<u64> size_of(Type type, const Shape& shape);
 
 /// The name with its layer's number as `*`, such as "blk.*.attn_q.weight".

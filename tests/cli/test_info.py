@@ -53,5 +53,5 @@ def test_damage_is_listed_with_a_warning():
     result = run("info", CASES / "truncated.gguf")
     assert "lacks 100 bytes" in result.stderr
     assert not run("info", CASES / "truncated.gguf", "-q").stderr
-    [tensor] = report("info", write_gguf("m.gguf", [Tensor("t", 139, (4,))]))["tensors"]
-    assert (tensor["type"], tensor["bytes"]) == ("unknown(139)", None)
+    [tensor] = report("info", write_gguf("m.gguf", [Tensor("t", 36, (4,))]))["tensors"]
+    assert (tensor["type"], tensor["bytes"]) == ("unknown(36)", None)

@@ -36,7 +36,8 @@ TEST_P(Copy, MatchesThePlainReference) {
     const Type type = pick_from<Type>({F32, F16, BF16, F64, I8, I16, pick_from(types_where(is_quantized))});
     const Type to = pick_from<Type>({is_quantized(type) ? F32 : type, F32, BF16, has_f32_values(type) ? F16 : type});
     // A prime period, so that a wrong stride cannot land on an equal value.
-    const u64 period = is_block(type) ? 7 * info(type).block_values : 2039;
+    const u64 flat_period = is_block(type) ? 7 * info(type).block_values : 2039;
+    const u64 period = is_flat(type) ? flat_period : sample_of(type).stored.count();
     const u64 padded = round_up(count, info(type).block_values);
     const Array stored = sample_of(type).stored.cycled(period).cycled(padded);
     const Array picked =

@@ -49,7 +49,7 @@ TEST_P(Hash, HashesValuesAsIfTheyWereWritten) {
     Array edges = sample_of(type).stored;
     if (type == Type::F8_E4M3) {
       edges.bytes[300] = 0xFF;
-    } else if (type != Type::F32) {
+    } else if (type != Type::F32 && !is_of_a_fork(type)) {
       edges = vector_tensor("edges", name_of(type));
     }
     for (const Array& pattern : {sample_of(type).stored, edges}) {

@@ -24,11 +24,11 @@ class Huge : public BackendTest {
 
   /// `count` values, in records of `each` values of `table`.
   Records records_of(const Array& table, u64 each, u64 count) {
-    return {upload(table).data, table.count() / each, bytes_of(table.type, each), count / each};
+    return {upload(table).data, table.count() / each, table.bands().bytes_holding(each), count / each};
   }
 
   Buffer filled(const Array& table, u64 each, u64 count) {
-    Buffer memory = backend().memory()(bytes_of(table.type, count));
+    Buffer memory = backend().memory()(table.bands().bytes_holding(count));
     fill(memory.get(), records_of(table, each, count));
     return memory;
   }
@@ -46,11 +46,13 @@ class Huge : public BackendTest {
   }
 
   void expect_conversion(const Array& table, const Array& expected) {
-    const Buffer source = filled(table, kLargestBlock, kPast2To32);
-    const u64 bytes = bytes_of(expected.type, kPast2To32);
-    const Buffer out = output_of(
-        bytes, [&](void* to) { backend().convert({table.type, source.get(), kPast2To32}, expected.type, to); });
-    const Records records = records_of(expected, kLargestBlock, kPast2To32);
+    const u64 each = std::max(kLargestBlock, table.bands().values());
+    const u64 count = round_up(kPast2To32, each);
+    const Buffer source = filled(table, each, count);
+    const Values values{table.type, source.get(), count, 1, table.row_length};
+    const u64 bytes = bytes_of(expected.type, count);
+    const Buffer out = output_of(bytes, [&](void* to) { backend().convert(values, expected.type, to); });
+    const Records records = records_of(expected, each, count);
     EXPECT_EQ(right_bytes(out.get(), records, Layout::dense({records.count})), bytes)
         << name_of(table.type) << " to " << name_of(expected.type);
   }

@@ -73,7 +73,7 @@ Array faulty_block(Type type, const std::vector<Exact>& decoded) {
 
 TEST_P(Reduce, LocatesOneBadScaleInEachBlockType) {
   std::mt19937_64 random(1);
-  for (const Type type : types_where(is_block)) {
+  for (const Type type : types_where(is_ggml_block)) {
     SCOPED_TRACE(name_of(type));
     Array stored = sample_of(type).stored.cycled(u64{256} * 400);
     EXPECT_EQ(backend().find_non_finite(upload(stored)).count, 0);

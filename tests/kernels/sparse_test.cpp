@@ -18,8 +18,8 @@ class Sparse : public ::testing::Test {
 
   /// Zeros, with `marks` from value `first` on.
   Values marked(const Array& marks, u64 first) {
-    std::ranges::copy(marks.bytes, offset_by(memory_, bytes_of(marks.type, first)));
-    return {marks.type, memory_, first + marks.count()};
+    std::ranges::copy(marks.bytes, offset_by(memory_, marks.bands().bytes_holding(first)));
+    return {marks.type, memory_, first + marks.count(), 1, marks.row_length};
   }
 
  private:
@@ -32,6 +32,16 @@ TEST_F(Sparse, LocatesAFaultPast2To32) {
   const Tally tally = Backend::cpu().find_non_finite(marked(block, kWrap + 512));
   EXPECT_EQ(tally.first, kWrap + 512);
   EXPECT_EQ(tally.count, 256);
+}
+
+TEST_F(Sparse, DecodesBandsPast2To32) {
+  for (const Type type : {Type::IQ4_KS, Type::IQ5_KS_R4}) {
+    const Sample& sample = sample_of(type);
+    const u64 first = round_up(kWrap, sample.stored.bands().values());
+    Array out{Type::F32, Bytes(sample.decoded.bytes.size(), kPoison)};
+    Backend::cpu().copy(marked(sample.stored, first), {first, {{out.count(), 1}}}, Type::F32, out.bytes.data());
+    EXPECT_TRUE(same(out, sample.decoded));
+  }
 }
 
 TEST_F(Sparse, TransposesAcrossAStridePast2To32) {

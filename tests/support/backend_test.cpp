@@ -27,7 +27,7 @@ Values BackendTest::upload(const Array& array, u64 skew) {
   u8* data = uploads_.emplace_back(backend().memory()(std::max<u64>(1, skew + array.bytes.size()))).get() + skew;
   backend().transfer(data, array.bytes.data(), array.bytes.size());
   backend().wait();
-  return {array.type, data, array.count()};
+  return array.values_at(data);
 }
 
 Array BackendTest::written(Type type, u64 count, const std::function<void(void*)>& write, u64 skew) {

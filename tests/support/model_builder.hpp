@@ -52,7 +52,7 @@ struct ModelBuilder {
       append_field(header, name);
       append_field(header, narrow<u32>(tensor.first.size()));
       for (const u64 extent : tensor.first) append_field(header, extent);
-      append_field(header, u32{static_cast<u8>(tensor.second.type)});
+      append_field(header, info(tensor.second.type).id);
       append_field(header, u64{data.size()});
       data.append(tensor.second.bytes.begin(), tensor.second.bytes.end())
           .resize(round_up(data.size(), kDefaultAlignment));

@@ -128,10 +128,41 @@ Array argsorted(const std::vector<Exact>& values, const SortSpec& spec) {
   return Array::of(Type::I32, kept);
 }
 
+Sample Sample::shaped(u64 row_length, u64 rows) const {
+  const TypeInfo& type = info(stored.type);
+  const u64 own_length = is_flat(stored.type) ? stored.count() : stored.row_length;
+  const u64 own_blocks = own_length / type.block_values;
+  const u64 own_bands = stored.count() / own_length / type.band_rows;
+  const u64 scale_bytes = u64{type.row_scale_bytes} * type.band_rows;
+  const u64 wide_bytes = u64{type.block_bytes} * type.band_rows;
+  const auto append = [](Array& to, const Array& from, u64 at, u64 size) {
+    to.bytes.insert(to.bytes.end(), &from.bytes[at], &from.bytes[at] + size);
+  };
+  Sample result{{stored.type, {}, row_length}, {decoded.type, {}}};
+  const u64 decoded_block = bytes_of(decoded.type, type.block_values);
+  for (u64 row = 0; row < rows; ++row) {
+    // A block goes with the scales of its own band. The choice has no short period, which could hide a wrong stride.
+    const u64 band = row / type.band_rows;
+    const u64 own_band = (band + band / 3) % own_bands;
+    const u64 band_start = own_band * (scale_bytes + own_blocks * wide_bytes);
+    const bool starts_band = row % type.band_rows == 0;
+    if (starts_band) append(result.stored, stored, band_start, scale_bytes);
+    for (u64 block = 0; block < row_length / type.block_values; ++block) {
+      const u64 own_block = (block + block / 5 + band * band / 7) % own_blocks;
+      if (starts_band) append(result.stored, stored, band_start + scale_bytes + own_block * wide_bytes, wide_bytes);
+      const u64 own_row = own_band * type.band_rows + row % type.band_rows;
+      append(result.decoded, decoded, (own_row * own_blocks + own_block) * decoded_block, decoded_block);
+    }
+  }
+  return result;
+}
+
 const Sample& sample_of(Type type) {
   static std::map<Type, Sample> samples{{Type::F8_E4M3, e4m3_sample()}};
-  if (!samples.contains(type))
-    samples[type] = {vector_tensor("types", name_of(type)), vector_tensor("types-as-f32", name_of(type))};
+  if (!samples.contains(type)) {
+    const std::string file = is_of_a_fork(type) ? "forks" : "types";
+    samples[type] = {vector_tensor(file, name_of(type)), vector_tensor(file + "-as-f32", name_of(type))};
+  }
   return samples[type];
 }
 

@@ -17,10 +17,14 @@ Array gathered(const Array& source, const Layout& layout);
 
 Array argsorted(const std::vector<Exact>& values, const SortSpec& spec);
 
-/// The type's tensor in types.gguf, and the values that ggml gives for it. F8_E4M3's are by its definition.
+/// The type's tensor in types.gguf or forks.gguf, and the values that ggml or the fork gives for it. F8_E4M3's are by
+/// its definition.
 struct Sample {
   Array stored;
   Array decoded;
+
+  /// Other rows, made of this sample's scales and blocks.
+  [[nodiscard]] Sample shaped(u64 row_length, u64 rows) const;
 };
 const Sample& sample_of(Type type);
 

@@ -7,6 +7,8 @@
 //   B::Codes              a vector of 32-bit words that holds one byte per value, with the integer operators
 //   byte, le16, le32(at)  the field at that byte of the block
 //   codes(at)             the run's worth of bytes there
+//   doubled(at)           half as many, each twice
+//   row, row_scale        for a type that is not flat: which row of its band is read, and that row's own scale
 //   B::quads(v, f)        codes from `u32 f(u)`, which gives the 4 values from `u` on
 //   B::octets(v, f)       codes from `u64 f(u)`, which gives 8
 //   B::spread(flags)      a byte of all zeros or all ones for each of the low bits
@@ -14,9 +16,12 @@
 //
 // Before this file, the backend also defines:
 //
-//   minus(codes, n)       each byte, which is below 128, less `n`
+//   minus(codes, n)       each byte, which is below 128 + n, less `n`
+//   plus(codes, n)        each signed byte and `n`, whose sum fits one
 //   negate(codes, signs)  each byte, which is not 0, negated where `signs` has ones
-//   factor(field, bias)   `field − bias`, from −64 to 63, as a float
+//   byte_sums(a, b, c, d) each word with the sum of that word's bytes in `a` as its first byte, in `b` as its second,
+//                         and so on; the bytes are below 64
+//   as_float(field, bias) `field − bias`, from −128 to 127, as a float
 //
 // The layout sketches give each field's size in bytes.
 
@@ -26,3 +31,9 @@
 #include "kernels/formats/decoders/k_quants.inl"
 #include "kernels/formats/decoders/linear.inl"
 #include "kernels/formats/decoders/nonlinear.inl"
+
+// These build on those above.
+#include "kernels/formats/decoders/shifted.inl"
+#include "kernels/formats/decoders/trellis.inl"
+
+#include "kernels/formats/decoders/interleaved.inl"

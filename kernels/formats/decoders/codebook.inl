@@ -1,6 +1,6 @@
 // The IQ1 to IQ3 types: 256 values, in codebook entries of 4 or 8, under odd group scales 2 s + 1.
 
-GGUF64_FN float odd(u32 s) { return factor(2 * s + 1); }
+GGUF64_FN float odd(u32 s) { return as_float(2 * s + 1); }
 
 /// The signs of 32 values from the low 28 bits of `word`, seven to each 8 values.
 template <class B>

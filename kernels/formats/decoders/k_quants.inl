@@ -4,32 +4,32 @@
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q2_K>, B block, u32 v) {
   const u32 group = block.byte(v / 16);
-  return {bit_pairs(block, 16, v), half(block, 80) * factor(group & 15), -(half(block, 82) * factor(group >> 4))};
+  return {bit_pairs(block, 16, v), half(block, 80) * as_float(group & 15), -(half(block, 82) * as_float(group >> 4))};
 }
 
 // | third bits:32 | bit pairs:64 | s, low nibbles:8 | s, high pairs:4 | d:2 |    (q − 4) d (s − 32)
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q3_K>, B block, u32 v) {
   const u32 g = v / 16;
-  const u32 s = bits(block.byte(96 + g % 8), 4 * (g / 8), 4) | bits(block.byte(104 + g % 4), 2 * (g / 4), 2) << 4;
-  const auto q = bit_pairs(block, 32, v) | byte_bits(block.codes(v % 32), v / 32, 1) << 2U;
-  return {minus(q, 4), half(block, 108) * factor(s, 32)};
+  const u32 s = folded_nibble(block, 96, 8, g) | bits(block.byte(104 + g % 4), 2 * (g / 4), 2) << 4;
+  const auto q = bit_pairs(block, 32, v) | single_bits(block, 0, v) << 2U;
+  return {minus(q, 4), half(block, 108) * as_float(s, 32)};
 }
 
 /// One of Q4_K's and Q5_K's 6-bit fields. Those of groups 0 to 3 are the low bits of the word at `at`; the others
 /// have their top bits there, and the rest in a nibble of bytes 12 to 15.
 template <class B>
-GGUF64_FN float six_bit_factor(B block, u32 at, u32 nibble, u32 group) {
+GGUF64_FN float six_bit_field(B block, u32 at, u32 nibble, u32 group) {
   const u32 word = block.le32(at);
   const u32 fields =
       group < 4 ? byte_bits(word, 0, 6) : byte_bits(block.le32(12), 4 * nibble, 4) | byte_bits(word, 6, 2) << 4;
-  return factor(bits(fields, 8 * (group % 4), 8));
+  return as_float(bits(fields, 8 * (group % 4), 8));
 }
 
 template <class B>
 GGUF64_FN Run<B> with_six_bit_scales(typename B::Codes q, B block, u32 v) {
-  return {q, half(block, 0) * six_bit_factor(block, 4, 0, v / 32),
-          -(half(block, 2) * six_bit_factor(block, 8, 1, v / 32))};
+  return {q, half(block, 0) * six_bit_field(block, 4, 0, v / 32),
+          -(half(block, 2) * six_bit_field(block, 8, 1, v / 32))};
 }
 
 /// From groups of 32 bytes that hold 64 values.
@@ -47,8 +47,7 @@ GGUF64_FN Run<B> decode(Tag<Type::Q4_K>, B block, u32 v) {
 // | d:2 | dmin:2 | s and m:12 | fifth bits:32 | nibbles:128 |    q (d s) − dmin m
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q5_K>, B block, u32 v) {
-  const auto fifth = byte_bits(block.codes(16 + v % 32), v / 32, 1);
-  return with_six_bit_scales(wide_nibbles(block, 48, v) | fifth << 4U, block, v);
+  return with_six_bit_scales(wide_nibbles(block, 48, v) | single_bits(block, 16, v) << 4U, block, v);
 }
 
 // | low nibbles:128 | high bit pairs:64 | s, signed:16 | d:2 |    (q − 32) d s

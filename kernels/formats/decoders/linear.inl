@@ -14,6 +14,12 @@ GGUF64_FN Run<B> decode(Tag<Type::Q2_0>, B block, u32 v) {
   return {minus(byte_bits(twos | twos << 6U, 0, 2), 1), half(block, 0)};
 }
 
+// The same, with 32 bytes of bits.
+template <class B>
+GGUF64_FN Run<B> decode(Tag<Type::PQ2_0>, B block, u32 v) {
+  return decode(Tag<Type::Q2_0>{}, block, v);
+}
+
 // | d:2 | nibbles:16 |    (q − 8) d
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q4_0>, B block, u32 v) {
@@ -36,6 +42,13 @@ GGUF64_FN Run<B> decode(Tag<Type::Q5_0>, B block, u32 v) {
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::Q5_1>, B block, u32 v) {
   return {nibbles(block, 8, v) | (bitmap(block, 4, v) & 0x10 * kEachByte), half(block, 0), half(block, 2)};
+}
+
+// | d:2 | high bit pairs:8 | nibbles:16 |    (q − 32) d
+template <class B>
+GGUF64_FN Run<B> decode(Tag<Type::Q6_0>, B block, u32 v) {
+  const auto high = B::octets(v % 16, [block](u32 u) { return le64(block, 2) >> (4 * (u / 8)); });
+  return {minus(nibbles(block, 10, v) | byte_bits(high, 2 * (v / 16), 2) << 4U, 32), half(block, 0)};
 }
 
 // | d:2 | codes:32 |    q d
@@ -74,6 +87,20 @@ GGUF64_FN Run<B> decode(Tag<Type::TQ1_0>, B block, u32 v) {
   const auto powers =
       B::quads(v, [v](u32 u) { return power_of_3(v < 160 ? v / 32 : (v < 240 ? v / 16 - 10 : u / 4 % 4)); });
   return {minus(ternary_digits(fractions, powers), 1), half(block, 52)};
+}
+
+// | five digits each:16 | five each:8 | four each:2 | d:2 |    (digit − 1) d
+template <class B>
+GGUF64_FN Run<B> decode(Tag<Type::PTQ1_0>, B block, u32 v) {
+  const auto past_80 = [block](u32 u) {
+    if (u < 120) return block.le32(16 + u % 8);
+    // A quad takes two digits from each of two bytes, so its upper half is those bytes with a digit dropped.
+    return block.le16(24) | (block.byte(24) * 3 & 0xFF) << 16 | block.byte(25) * 3 << 24;
+  };
+  const auto fractions = v < 80 ? block.codes(v % 16) : B::quads(v, past_80);
+  const auto powers =
+      B::quads(v, [](u32 u) { return power_of_3(u < 80 ? u / 16 : (u < 120 ? u / 8 - 10 : u / 2 - 60)); });
+  return {minus(ternary_digits(fractions, powers), 1), half(block, 26)};
 }
 
 // | bit pairs:64 | d:2 |    (q − 1) d

@@ -11,7 +11,7 @@ template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::IQ4_XS>, B block, u32 v) {
   const u32 j = v / 32;
   const u32 s = bits(block.le32(4), 4 * j, 4) | bits(block.le16(2), 2 * j, 2) << 4;
-  return {B::template lookup<kNonLinearLevels>(nibbles(block, 8 + 16 * j, v)), half(block, 0) * factor(s, 32)};
+  return {B::template lookup<kNonLinearLevels>(nibbles(block, 8 + 16 * j, v)), half(block, 0) * as_float(s, 32)};
 }
 
 // | e:1 | nibbles:16 |    level 2^(e − 128)
@@ -26,9 +26,7 @@ GGUF64_FN Run<B> decode(Tag<Type::MXFP4>, B block, u32 v) {
 template <class B>
 GGUF64_FN Run<B> decode(Tag<Type::NVFP4>, B block, u32 v) {
   const u32 g = v / 16;
-  const auto shifted = B::octets(v % 16, [block, g](u32 u) {
-    return (block.le32(4 + 8 * g) | u64{block.le32(8 + 8 * g)} << 32) >> (4 * (u / 8));
-  });
+  const auto shifted = B::octets(v % 16, [block, g](u32 u) { return le64(block, 4 + 8 * g) >> (4 * (u / 8)); });
   const u32 scale = block.byte(g);
   return {.codes = B::template lookup<kFp4Levels>(byte_bits(shifted, 0, 4)),
           .scale = kNvfp4Scales[scale],
