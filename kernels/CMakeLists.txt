@@ -44,6 +44,7 @@ if(GGUF64_HAS_CUDA)
             cuda/sort_blocks.cu
             cuda/sort_device.cu
             cuda/sort_merges.cu
+            cuda/sort_scatter.cu
             cuda/sort_warps.cu)
   # A program that links this library need not enable CUDA as a language.
   set_target_properties(gguf64_kernels PROPERTIES CUDA_RUNTIME_LIBRARY None)

@@ -62,6 +62,13 @@ void sort_rows(Queue& queue, const Values& values, const SortSpec& spec, void* i
                    queue.scratch(round));
     return;
   }
+  if (spec.keep == length && length >= kShortestScatteredRow && spec.index_type() == Type::I32) {
+    for (u64 first = 0; first < values.count; first += length) {
+      sort_by_scattering(queue, {keys.bits + first, keys.integers, keys.order}, narrow<u32>(length),
+                         static_cast<u32*>(indices) + first, queue.scratch(round));
+    }
+    return;
+  }
   if (segment > longest) {
     sort_on_device(queue, values, spec, indices, queue.scratch(round));
     return;

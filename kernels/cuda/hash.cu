@@ -93,15 +93,15 @@ __global__ void __launch_bounds__(kThreads) join_groups(Grid grid, const Chainin
   fold_group(Packet<u32, 8>::load(groups + grid.thread()).items, out + grid.block());
 }
 
-template <class Source>
-void run_hash(Queue& queue, void (*kernel)(Grid, Source, u64, ChainingValue*), Source source, const Blake3::Cut& cut,
+template <class Input>
+void run_hash(Queue& queue, void (*kernel)(Grid, Input, u64, ChainingValue*), Input input, const Blake3::Cut& cut,
               Blake3& message) {
   // The host joins nodes too slowly for a large message, so each aligned stretch of them is joined here.
   const u64 head = std::min(cut.groups, round_up(cut.first_group, kThreads) - cut.first_group);
   const u64 stretches = (cut.groups - head) / kThreads;
   const u64 tail = head + stretches * kThreads;
   auto* groups = queue.results.reserve<ChainingValue>(cut.groups + stretches);
-  queue.launch(kernel, {cut.groups, kThreads}, source, cut.first_group, groups);
+  queue.launch(kernel, {cut.groups, kThreads}, input, cut.first_group, groups);
   queue.launch(join_groups, {stretches, kThreads}, groups + head, groups + cut.groups);
   queue.synchronize();
   message.add_groups(cut.first_group, {groups, head});

@@ -39,7 +39,7 @@ class Grid {
   u64 blocks_;
 };
 
-struct Shape {
+struct Geometry {
   u64 blocks;
   u32 threads;
   u32 shared_bytes = 0;
@@ -75,29 +75,29 @@ struct Queue {
   void synchronize() const { check(cudaStreamSynchronize(stream), "while running a kernel"); }
 
   template <class... Parameters, class... Arguments>
-  void launch(void (*kernel)(Grid, Parameters...), Shape shape, const Arguments&... arguments) const {
+  void launch(void (*kernel)(Grid, Parameters...), Geometry geometry, const Arguments&... arguments) const {
     constexpr u64 kMaxBlocks = std::numeric_limits<i32>::max();
-    if (shape.shared_bytes > 48 * kKiB) {
+    if (geometry.shared_bytes > 48 * kKiB) {
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, narrow<int>(max_shared_bytes)),
             "to reserve shared memory");
     }
-    for (u64 first = 0; first < shape.blocks; first += kMaxBlocks) {
-      const u32 blocks = narrow<u32>(std::min(kMaxBlocks, shape.blocks - first));
-      kernel<<<blocks, shape.threads, shape.shared_bytes, stream>>>(Grid(first, shape.blocks), arguments...);
+    for (u64 first = 0; first < geometry.blocks; first += kMaxBlocks) {
+      const u32 blocks = narrow<u32>(std::min(kMaxBlocks, geometry.blocks - first));
+      kernel<<<blocks, geometry.threads, geometry.shared_bytes, stream>>>(Grid(first, geometry.blocks), arguments...);
       check(cudaGetLastError(), "to launch a kernel");
     }
   }
 
   /// For a kernel that strides over `tiles`: no more blocks than can run at once.
   template <class Kernel>
-  Shape resident(Kernel kernel, u64 tiles, u32 threads) const {
+  Geometry resident(Kernel kernel, u64 tiles, u32 threads) const {
     int each = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, narrow<int>(threads), 0), "to size a grid");
     return {std::min(tiles, narrow<u64>(each) * multiprocessors), threads};
   }
 
   /// For a kernel that strides over `count` values, a few for each thread.
-  static Shape elementwise(u64 count) { return {divide_up(count, 1024), 256}; }
+  static Geometry elementwise(u64 count) { return {divide_up(count, 1024), 256}; }
 };
 
 }  // namespace gguf64::cuda

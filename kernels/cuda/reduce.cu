@@ -155,11 +155,11 @@ __global__ void __launch_bounds__(kThreads)
 /// Runs a kernel whose last parameter takes a `Partial` from each block.
 template <class Partial, class Kernel, class... Arguments>
 std::span<const Partial> partials_of(Queue& queue, Kernel kernel, u64 tiles, const Arguments&... arguments) {
-  const Shape shape = queue.resident(kernel, tiles, kThreads);
-  auto* partials = queue.results.reserve<Partial>(shape.blocks);
-  queue.launch(kernel, shape, arguments..., partials);
+  const Geometry geometry = queue.resident(kernel, tiles, kThreads);
+  auto* partials = queue.results.reserve<Partial>(geometry.blocks);
+  queue.launch(kernel, geometry, arguments..., partials);
   queue.synchronize();
-  return {partials, shape.blocks};
+  return {partials, geometry.blocks};
 }
 
 constexpr u64 kLeastPerBlock = 16 * kKiB;

@@ -67,6 +67,10 @@ void sort_pairs_in_blocks(Queue& queue, Keys keys, const Segments& segments, u64
 u64 longest_merged_row(const Queue& queue);
 void sort_by_merges(Queue& queue, Keys keys, u64 rows, u32 length, u32 keep, u32* out, Scratch& scratch);
 
+/// A radix sort across the device, for one whole row that fills it.
+inline constexpr u64 kShortestScatteredRow = u64{1} << 22;
+void sort_by_scattering(Queue& queue, Keys keys, u32 length, u32* out, Scratch& scratch);
+
 /// CUB's device-wide radix sort, for rows of any length and type.
 void sort_on_device(Queue& queue, const Values& values, const SortSpec& spec, void* indices, Scratch& scratch);
 

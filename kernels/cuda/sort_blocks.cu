@@ -2,6 +2,7 @@
 //
 // cub::BlockRadixSort fixes its size at compile time and moves keys and indices apart. Here one kernel fits any length,
 // and only one word moves: 16 bits of the index beside the half of the key that is being sorted.
+#include "kernels/cuda/digits.cuh"
 #include "kernels/cuda/sort.cuh"
 
 namespace gguf64::cuda {
@@ -9,62 +10,8 @@ namespace {
 
 constexpr u32 kMostItems = 32;
 constexpr u32 kMostThreads = 1024;
-constexpr u32 kDigits = 256;
-constexpr u32 kDigitsPerLane = kDigits / kWarp;
 
 constexpr u32 shared_bytes(u32 warps, u32 items) { return (warps + 1) * kDigits * 4 + warps * kWarp * items * (4 + 2); }
-
-/// The lanes whose digit is the same as this one's.
-GGUF64_FN u32 peers_of(u32 digit) {
-  u32 peers = kAllLanes;
-  GGUF64_UNROLL
-  for (u32 bit = 1; bit < kDigits; bit *= 2) {
-    // Written in C++, this takes a selection more for each bit.
-    u32 alike = 0;
-    asm volatile(
-        "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-        "  vote.sync.ballot.b32 %0, set, 0xFFFFFFFF; @!set not.b32 %0, %0; }"
-        : "=&r"(alike)
-        : "r"(digit), "r"(bit));
-    peers &= alike;
-  }
-  return peers;
-}
-
-/// Turns each warp's count of each digit into the place where its first such key goes.
-GGUF64_FN void place_digits(u32* counts, u32* own_counts, u32* totals) {
-  __syncthreads();
-  for (u32 digit = threadIdx.x; digit < kDigits; digit += blockDim.x) {
-    u32 total = 0;
-    for (u32 at = digit; at < blockDim.x / kWarp * kDigits; at += kDigits) {
-      const u32 count = counts[at];
-      counts[at] = total;
-      total += count;
-    }
-    totals[digit] = total;
-  }
-  __syncthreads();
-  using Digits = Packet<u32, kDigitsPerLane>;
-  const u32 lane = threadIdx.x % kWarp;
-  const Digits lane_totals = Digits::load(totals + lane * kDigitsPerLane);
-  Digits places = Digits::load(own_counts + lane * kDigitsPerLane);
-  u32 own = 0;
-  GGUF64_UNROLL
-  for (u32 i = 0; i < kDigitsPerLane; ++i) {
-    places.items[i] += own;
-    own += lane_totals.items[i];
-  }
-  u32 so_far = own;
-  GGUF64_UNROLL
-  for (u32 distance = 1; distance < kWarp; distance *= 2) {
-    const u32 before = __shfl_up_sync(kAllLanes, so_far, distance);
-    if (lane >= distance) so_far += before;
-  }
-  GGUF64_UNROLL
-  for (u32& place : places.items) place += so_far - own;
-  places.store(own_counts + lane * kDigitsPerLane);
-  __syncwarp();
-}
 
 template <class Out>
 __global__ void __launch_bounds__(kMostThreads)
@@ -117,15 +64,7 @@ __global__ void __launch_bounds__(kMostThreads)
     for_each_item([&](u32 i) { atomicAdd(&own_counts[__byte_perm(words[i], 0, digit_byte)], 1); });
     place_digits(counts, own_counts, totals);
 
-    for_each_item([&](u32 i) {
-      const u32 digit = __byte_perm(words[i], 0, digit_byte);
-      const u32 peers = peers_of(digit);
-      const u32 place = own_counts[digit] + static_cast<u32>(__popc(peers & ((1U << lane) - 1)));
-      sorted[place] = words[i];
-      __syncwarp();
-      if (peers >> lane == 1) own_counts[digit] = place + 1;
-      __syncwarp();
-    });
+    for_each_item([&](u32 i) { sorted[take_place(own_counts, __byte_perm(words[i], 0, digit_byte))] = words[i]; });
     __syncthreads();
   }
   out += span.first_kept;

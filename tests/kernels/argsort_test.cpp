@@ -78,6 +78,14 @@ TEST_P(Argsort, TakesRowsThatAreAlreadyOrderedOrAllEqual) {
   }
 }
 
+TEST_P(Argsort, SortsARowOfMillions) {
+  const Array keys = awkward(F32, 4 * kMiB + 77, 1);
+  const SortSpec spec{keys.count(), keys.count(), {.descending = true}};
+  static const Array kExpected = argsorted(exact_values(keys), spec);
+  const Values values = upload(keys);
+  EXPECT_TRUE(same(written(I32, spec.keep, [&](void* out) { backend().argsort(values, spec, out); }), kExpected));
+}
+
 TEST_P(Argsort, ReadsBlockTypes) {
   for (const Type type : types_where(is_block)) {
     const Values values = upload(sample_of(type).stored);

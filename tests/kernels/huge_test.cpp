@@ -137,6 +137,11 @@ TEST_P(Huge, SortsMoreThan2To32Keys) {
   for (const u64 length : {8U, 1025U, 129280U}) expect_argsort(length, divide_up(kPast2To32, length));
 }
 
+TEST_P(Huge, SortsRowsThatFillTheDevice) {
+  expect_argsort((u64{1} << 22) + 77, 2);
+  expect_argsort(u64{1} << 31, 1);
+}
+
 TEST_P(Huge, SortsOneRowOfMoreThan2To31Keys) { expect_argsort((u64{1} << 31) + 12345, 1); }
 
 TEST_P(Huge, HashesAndReducesPast2To32) {
