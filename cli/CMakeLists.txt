@@ -3,6 +3,7 @@ find_package(spdlog REQUIRED)
 
 add_executable(
   gguf64
+  advice.cpp
   arguments.cpp
   checksum.cpp
   console.cpp

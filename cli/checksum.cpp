@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "inspect/check.hpp"
+#include "io/text_file.hpp"
 #include "text/json.hpp"
 
 namespace gguf64::cli {
@@ -48,6 +49,8 @@ Status run_check(const Model& model, const std::string& manifest, const Checksum
   console.print_line(common.json ? check_json(report) : check_text(report, model.path(), console.terminal()));
   if (report.may_be_of_values)
     console.note("the manifest lists F32 where the model has other types; if it was made with --values, add that");
+  if (report.may_be_of_one_shard)
+    console.note("the whole set was checked; if the manifest is of one shard, add --single-shard");
   return report.mismatches.empty() ? Status::kDone : Status::kBadData;
 }
 

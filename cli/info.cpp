@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/table.hpp"
 #include "cli/value_text.hpp"
@@ -26,7 +27,7 @@ void print_key(const Model& model, const std::string& key, bool as_json, Console
 }
 
 void print_json_report(const Model& model, const Tensors& tensors, Console& console) {
-  const auto path_of = [](const InputFile& file) { return json::string(file.path()); };
+  const auto path_of = [](const Store* file) { return json::string(file->path()); };
   console.print_piece(fmt::format(R"({{"version":{},"byte_order":"{}","alignment":{},"files":{},"metadata":{{)",
                                   model.version(), model.big_endian() ? "big" : "little", model.alignment(),
                                   json::array(model.files(), path_of)));
@@ -99,8 +100,8 @@ Table totals_table(const Tensors& tensors) {
 
 std::string text_report(const Model& model, const Tensors& tensors, const Terminal& terminal) {
   std::string text;
-  for (const InputFile& file : model.files())
-    text += fmt::format("{} ({})\n", printable(file.path()), size_text(file.size()));
+  for (const Store* file : model.files())
+    text += fmt::format("{} ({})\n", printable(file->path()), size_text(file->size()));
   text += fmt::format("GGUF version {}, {}-endian, alignment {}, {}, {}\n", model.version(),
                       model.big_endian() ? "big" : "little", model.alignment(),
                       counted(model.metadata().entries().size(), "key"), counted(model.tensors().size(), "tensor"));
@@ -112,7 +113,7 @@ std::string text_report(const Model& model, const Tensors& tensors, const Termin
 
 void warn_of_findings(const std::vector<Finding>& findings, Console& console) {
   for (const Finding& finding : std::span(findings).first(std::min(findings.size(), kWarningsShown)))
-    console.warn(finding.message);
+    console.warn(message_of(finding));
   if (findings.size() > kWarningsShown) {
     console.warn(fmt::format("and {} more; gguf64 validate --json lists them all", findings.size() - kWarningsShown));
   }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/environment.hpp"
 #include "cli/signals.hpp"
@@ -39,14 +40,16 @@ Status dispatch_or_report(int count, const char* const* words, Console& console)
   try {
     return dispatch(count, words, console);
   } catch (const DataError& error) {
-    console.error(error.what());
+    console.error(message_of(error));
     return Status::kBadData;
   } catch (const UsageError& error) {
-    console.error(error.what());
+    console.error(message_of(error));
     return Status::kBadUsage;
   } catch (const ClosedPipeError&) {  // NOLINT(bugprone-empty-catch): a reader such as head has all that it wants.
   } catch (const DeviceError& error) {
-    console.error(error.what() + std::string("; --device cpu needs no GPU"));
+    console.error(message_of(error) + "; --device cpu needs no GPU");
+  } catch (const Error& error) {
+    console.error(message_of(error));
   } catch (const std::bad_alloc&) {
     console.error("out of memory; lower --memory or --threads");
   } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "gguf/shards.hpp"
 #include "text/json.hpp"
@@ -34,7 +35,7 @@ std::string finding_json(const Finding& finding) {
   json::Object object;
   object.add("severity", json::string(label_of(finding.code.severity).name))
       .add("code", json::string(finding.code.name))
-      .add("message", json::string(finding.message));
+      .add("message", json::string(message_of(finding)));
   if (finding.tensor) object.add("tensor", json::string(*finding.tensor));
   if (finding.count) object.add("count", json::integer(*finding.count));
   if (finding.first) object.add("first", json::array(*finding.first));
@@ -58,7 +59,7 @@ std::string text_report(const std::string& path, const Validation& validation, V
   for (const Finding& finding : validation.findings) {
     if (++counts[finding.code.name] > kShownOfEachCode) continue;
     text += fmt::format("{}: {}: {}\n", styled(label_of(finding.code.severity)), finding.code.name,
-                        printable(finding.message));
+                        printable(message_of(finding)));
   }
   for (const auto& [code, count] : counts) {
     if (count > kShownOfEachCode)
@@ -71,7 +72,11 @@ std::string text_report(const std::string& path, const Validation& validation, V
 /// The same for every shard of a set; empty for any other file. Links to the files are not followed, since two sets in
 /// a cache can share one.
 std::filesystem::path set_of(const std::string& path) {
-  const auto names = ShardNames::of(path);
+  std::optional<ShardNames> names;
+  try {
+    names = ShardNames::of(*open_store(path));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its validation will say why.
+  }
   if (!names) return {};
   const std::filesystem::path first = std::filesystem::absolute(names->paths.front());
   std::error_code ignored;

@@ -41,10 +41,13 @@ add_library(
   inspect/validate.cpp
   inspect/zero_runs.cpp
   io/access.cpp
+  io/file_store.cpp
   io/folder.cpp
-  io/input.cpp
+  io/mapping.cpp
   io/output.cpp
+  io/store.cpp
   io/temporary.cpp
+  io/text_file.cpp
   pipeline/costs.cpp
   pipeline/execution.cpp
   pipeline/loader.cpp

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "remedies.hpp"
 #include "text/json.hpp"
 
 namespace gguf64 {
@@ -93,7 +94,7 @@ Container raw_container(std::span<const Product> products) { return {"", offsets
 
 Container npy_container(const Product& product) {
   if (product.type == Type::BF16 || product.type == Type::F8_E4M3) {
-    throw UsageError(fmt::format("npy has no {}; use --dtype f32 or f16, or write safetensors", name_of(product.type)));
+    throw UsageError(fmt::format("npy has no {}", name_of(product.type)), remedies::kConvertForNpy);
   }
   std::string fields = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    is_integer(product.type) ? 'i' : 'f', info(product.type).block_bytes,
@@ -115,8 +116,8 @@ Container safetensors_container(std::span<const Product> products) {
     const Product& product = products[i];
     const std::string key = json::string(product.name);
     if (!keys.insert(key).second) {
-      throw DataError(product.view.tensor->label() +
-                      " has a name that safetensors cannot tell from another; write GGUF, or leave it out with -x");
+      throw DataError(product.view.tensor->label() + " has a name that safetensors cannot tell from another",
+                      remedies::kWriteGgufOrExclude);
     }
     table += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", key, name_of(product.type),
                          reversed_shape(product, ","), offsets[i], offsets[i + 1]);
@@ -124,7 +125,7 @@ Container safetensors_container(std::span<const Product> products) {
   table += '}';
   table.resize(round_up(sizeof(u64) + table.size(), kArrayAlignment) - sizeof(u64), ' ');
   if (table.size() > kMaxSafetensorsHeader)
-    throw Error("the names are over safetensors' limit of 100 MB; write fewer tensors with --part");
+    throw Error("the names are over safetensors' limit of 100 MB", remedies::kSelectPart);
   std::string header;
   append_field(header, table);
   return {header, offsets_of(products, header.size(), 1)};

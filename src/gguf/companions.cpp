@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "remedies.hpp"
+
 namespace gguf64 {
 namespace {
 
@@ -35,8 +37,8 @@ std::vector<std::string> companion_names(const Model& model, const Tensor& weigh
 }
 
 [[noreturn]] void refuse_alone(const Tensor& weight, const std::string& cause) {
-  throw Error(fmt::format("{} {}, and its values are wrong without it; read the whole set, or leave it out with -x",
-                          weight.label(), cause));
+  throw Error(fmt::format("{} {}, and its values are wrong without it", weight.label(), cause),
+              remedies::kReadWholeSet);
 }
 
 }  // namespace
@@ -80,14 +82,10 @@ void require_companions_in_reach(const Model& model, std::span<const Tensor* con
 
   u64 headers_read = 0;
   for (const std::string& path : model.set_paths()) {
-    Header header;
-    try {
-      header = read_header(InputFile(path));
-    } catch (const Error&) {
-      continue;  // The others need not be there.
-    }
+    std::optional<Header> header = model.header_of(path);
+    if (!header) continue;  // The others need not be there.
     ++headers_read;
-    for (Tensor& scale : header.tensors) {
+    for (Tensor& scale : header->tensors) {
       const auto weight = weights_by_companion.find(scale.name);
       scale.known_type = type_from_id(scale.type_id);
       if (weight != weights_by_companion.end() && fits_as_companion(scale, *weight->second)) {

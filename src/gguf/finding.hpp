@@ -8,6 +8,7 @@
 
 namespace gguf64 {
 
+/// The gravest comes first.
 enum class Severity : u8 { kError, kWarning, kUnchecked };
 
 /// A kind of finding.
@@ -38,12 +39,17 @@ inline constexpr Code kUnreadable{"unreadable", Severity::kUnchecked};
 /// Something wrong with a model, or something in it that cannot be checked.
 struct Finding {
   Code code;
-  std::string message;  ///< Names the file, the tensor, the cause and any remedy.
+  std::string message;  ///< Names the file, the tensor, the cause and what to do about the file.
   std::optional<std::string> tensor{};
   std::optional<u64> count{};  ///< Of values; for missing or surplus data, of bytes.
   std::optional<Shape> first{};
   std::optional<u64> offset{};  ///< In the file.
   bool may_shift_data = false;  ///< Any tensor of the file may be wrong, though each can be read.
+  Remedy remedy{};
+
+  [[nodiscard]] Finding with(Remedy suggested) const;
+  /// Damage outranks a warning, and that what is merely unknown. Anything outranks nothing.
+  [[nodiscard]] bool is_graver_than(const Finding* other) const;
 
   /// Throws a Refusal that is a DataError if this is an error, and a plain Error otherwise.
   [[noreturn]] void raise() const;

@@ -15,7 +15,7 @@ constexpr u64 kReadAhead = 64 * kKiB;
 
 class Parser {
  public:
-  explicit Parser(const Source& source) : source_(source) {}
+  Parser(const Store& file, u64 start) : file_(file), start_(start), size_(file.size() - start) {}
 
   Header parse() {
     read_signature();
@@ -31,16 +31,16 @@ class Parser {
 
  private:
   [[noreturn]] void fail(Code code, const std::string& cause) const {
-    Finding{.code = code, .message = source_.path + ": " + cause, .offset = position_}.raise();
+    Finding{.code = code, .message = file_.path() + ": " + cause, .offset = position_}.raise();
   }
 
   /// Damage comes before limits, and both before any allocation.
   void admit_count(u64 count, u64 least_bytes_each, u64 limit, std::string_view things) const {
-    if (count > (source_.size - position_) / least_bytes_each) {
+    if (count > (size_ - position_) / least_bytes_each) {
       fail(codes::kTruncated,
            fmt::format("the header is cut short or damaged: at byte {} it needs {} {}, and the file "
                        "has only {} more bytes; {}",
-                       position_, count, things, source_.size - position_, remedy_for_short_file(source_.path)));
+                       position_, count, things, size_ - position_, remedy_for_short_file(file_.path())));
     }
     if (count > limit) fail(codes::kLimit, fmt::format("{} {} are over the limit of {}", count, things, limit));
     if (count * least_bytes_each > kMaxHeaderBytes - position_) {
@@ -53,8 +53,8 @@ class Parser {
     if (count > kReadAhead) to.reserve(to.size() + count);
     while (count > 0) {
       if (position_ >= buffer_end_) {
-        buffer_.resize(std::min(kReadAhead, source_.size - position_));
-        source_.read(position_, {offset_by(buffer_.data(), 0), buffer_.size()});
+        buffer_.resize(std::min(kReadAhead, size_ - position_));
+        reader_.read(file_, start_ + position_, {offset_by(buffer_.data(), 0), buffer_.size()});
         buffer_end_ = position_ + buffer_.size();
       }
       const u64 taken = std::min(count, buffer_end_ - position_);
@@ -92,10 +92,10 @@ class Parser {
   }
 
   void read_signature() {
-    std::string start(std::min<u64>(source_.size, 512), '\0');
-    source_.read(0, {offset_by(start.data(), 0), start.size()});
+    std::string start(std::min<u64>(size_, 512), '\0');
+    reader_.read(file_, start_, {offset_by(start.data(), 0), start.size()});
     if (!start.starts_with("GGUF"))
-      fail(codes::kNotGguf, "not a GGUF file: " + describe_other_format(source_.path, start));
+      fail(codes::kNotGguf, "not a GGUF file: " + describe_other_format(file_.path(), start));
     position_ = 4;
     const u32 stored = narrow<u32>(number(4));
     header_.big_endian = stored != 0 && stored % (1U << 24) == 0;
@@ -178,7 +178,10 @@ class Parser {
     }
   }
 
-  const Source& source_;
+  const Store& file_;
+  u64 start_;
+  u64 size_;
+  Reader reader_;
   Header header_;
   u64 position_ = 0;
   std::string buffer_;
@@ -187,12 +190,6 @@ class Parser {
 
 }  // namespace
 
-Header parse_header(const Source& source) { return Parser(source).parse(); }
-
-Header read_header(const InputFile& file, u64 start) {
-  Reader reader;
-  const auto read = [&](u64 offset, std::span<u8> to) { reader.read(file, start + offset, to); };
-  return parse_header({file.path(), file.size() - start, read});
-}
+Header read_header(const Store& file, u64 start) { return Parser(file, start).parse(); }
 
 }  // namespace gguf64

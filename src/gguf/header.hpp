@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <span>
 #include <vector>
 
 #include "gguf/metadata.hpp"
@@ -29,17 +27,8 @@ struct Header {
   std::vector<Tensor> tensors;
 };
 
-/// Bytes to parse, from a file or from memory.
-struct Source {
-  std::string path;
-  u64 size = 0;
-  std::function<void(u64 offset, std::span<u8> to)> read;
-};
-
-/// Throws a Refusal if the header cannot be parsed.
-Header parse_header(const Source& source);
-
-/// The same, of the GGUF that begins at byte `start` of a file. Its offsets count from there.
-Header read_header(const InputFile& file, u64 start = 0);
+/// Of the GGUF that begins at byte `start` of a file; its offsets count from there. Throws a Refusal if it cannot be
+/// parsed.
+Header read_header(const Store& file, u64 start = 0);
 
 }  // namespace gguf64

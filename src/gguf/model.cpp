@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "gguf/companions.hpp"
 #include "gguf/shards.hpp"
 #include "gguf/structure.hpp"
 #include "kernels/layout.hpp"
+#include "remedies.hpp"
 
 namespace gguf64 {
 namespace {
@@ -24,15 +24,18 @@ Shape true_shape_of(const Tensor& tensor, const Metadata& metadata) {
 
 }  // namespace
 
-Model::Model(const std::string& path, bool single_shard, Companions companions) : path_(path), set_paths_{path} {
-  const InputFile given(path);
+Model::Model(const std::string& path, bool single_shard, Companions companions)
+    : Model(open_store(path), single_shard, companions) {}
+
+Model::Model(std::unique_ptr<Store> file, bool single_shard, Companions companions) : set_paths_{file->path()} {
+  const Store& given = *stores_.emplace_back(std::move(file));
   Header header = read_header(given);
   const u64 count = header.metadata.find_unsigned("split.count").value_or(0);
   if (count > 1 && !single_shard) {
     add_set(given, std::move(header), count);
   } else {
     lone_shard_ = count > 1;
-    if (const auto names = lone_shard_ ? ShardNames::of(path) : std::nullopt) set_paths_ = names->paths;
+    if (const auto names = lone_shard_ ? ShardNames::of(given) : std::nullopt) set_paths_ = names->paths;
     add_file(given, std::move(header));
   }
   find_architecture();
@@ -41,17 +44,17 @@ Model::Model(const std::string& path, bool single_shard, Companions companions) 
     if (companions == Companions::kOfAnyType || tensor.known_type == Type::NVFP4) link_companion(tensor);
   }
   if (is_rotated()) {
-    findings_.push_back({codes::kRotated, path + ": holds Hadamard-rotated weights (prism.hadamard.*), which only "
-                                                 "a runtime that undoes the rotation can use"});
+    findings_.push_back({codes::kRotated, path() + ": holds Hadamard-rotated weights (prism.hadamard.*), which only "
+                                                   "a runtime that undoes the rotation can use"});
   }
 }
 
-Surplus Model::add_file(const InputFile& file, Header header) {
+Surplus Model::add_file(const Store& file, Header header) {
   if (tensors_.size() + header.tensors.size() > kMaxTensors) {
     Finding{codes::kLimit, fmt::format("{}: the shards' tensors are over the limit of {}", file.path(), kMaxTensors)}
         .raise();
   }
-  const Surplus surplus = check_structure(files_.emplace_back(file), header, findings_);
+  const Surplus surplus = check_structure(*files_.emplace_back(&file), header, findings_);
   std::ranges::move(header.tensors, std::back_inserter(tensors_));
   header.tensors = {};
   if (files_.size() == 1) first_ = std::move(header);
@@ -59,11 +62,11 @@ Surplus Model::add_file(const InputFile& file, Header header) {
 }
 
 void Model::add_gap(Finding finding) {
-  if (!gap_ || findings_[*gap_].code.severity > finding.code.severity) gap_ = findings_.size();
+  if (finding.is_graver_than(gap())) gap_ = findings_.size();
   findings_.push_back(std::move(finding));
 }
 
-void Model::add_shard(const InputFile& file, Header header, u64 number) {
+void Model::add_shard(const Store& file, Header header, u64 number) {
   const Metadata& keys = header.metadata;
   const bool same_total =
       files_.empty() || keys.find_unsigned("split.tensors.count") == metadata().find_unsigned("split.tensors.count");
@@ -77,40 +80,45 @@ void Model::add_shard(const InputFile& file, Header header, u64 number) {
   add_file(file, std::move(header));
 }
 
-void Model::add_set(const InputFile& given, Header header, u64 count) {
-  const auto names = ShardNames::of(path_);
+void Model::add_sibling(const Store& given, u64 number) {
+  try {
+    if (std::unique_ptr<Store> found = given.sibling(set_paths_[number])) {
+      const Store& file = *stores_.emplace_back(std::move(found));
+      add_shard(file, read_header(file), number);
+    } else {
+      add_gap(
+          Finding{codes::kMissingShard, set_paths_[number] + ": this shard is missing"}.with(remedies::kDownloadShard));
+    }
+  } catch (const Error& failure) {
+    add_gap(finding_of(failure));
+  }
+}
+
+void Model::add_set(const Store& given, Header header, u64 count) {
+  const auto names = ShardNames::of(given);
   if (!names) {
     const bool joined = add_file(given, std::move(header)) == Surplus::kAnotherModel;
-    const std::string_view remedy =
-        joined ? "shards are not joined with cat: name the first of the original files, which gguf64 copy can merge"
-               : "restore its name, or use --single-shard";
-    add_gap({codes::kMissingShard,
-             fmt::format("{}: is one of {} shards, but is not named like one (PREFIX-00001-of-{:05}.gguf); {}", path_,
-                         count, count, remedy)});
+    Finding finding{codes::kMissingShard,
+                    fmt::format("{}: is one of {} shards, but is not named like one (PREFIX-00001-of-{:05}.gguf)",
+                                path(), count, count)};
+    constexpr Remedy kKeepApart{
+        "shards are not joined with cat: name the first of the original files, which gguf64 copy can merge"};
+    add_gap(finding.with(joined ? kKeepApart : remedies::kRestoreShardName));
     return;
   }
   set_paths_ = names->paths;
   for (u64 number = 0; number < set_paths_.size(); ++number) {
-    const std::string& path = set_paths_[number];
-    std::error_code error;
     if (number == names->own) {
       add_shard(given, std::exchange(header, {}), number);
-    } else if (!std::filesystem::exists(path, error) && !error) {
-      add_gap({codes::kMissingShard, path + ": this shard is missing; download it, or use --single-shard"});
     } else {
-      try {
-        const InputFile file(path);
-        add_shard(file, read_header(file), number);
-      } catch (const Error& failure) {
-        add_gap(finding_of(failure));
-      }
+      add_sibling(given, number);
     }
   }
   const u64 promised = metadata().find_unsigned("split.tensors.count").value_or(tensors_.size());
   if (!gap_ && promised != tensors_.size()) {
     add_gap({codes::kShardMismatch, fmt::format("{}: the shards hold {}, but say that they hold {}; they are from "
                                                 "several sets, or their writer is at fault",
-                                                path_, counted(tensors_.size(), "tensor"), promised)});
+                                                path(), counted(tensors_.size(), "tensor"), promised)});
   }
 }
 
@@ -118,9 +126,15 @@ void Model::find_architecture() {
   constexpr std::string_view kKey = "general.architecture";
   architecture_ = metadata().find_string(kKey).value_or("");
   if (!architecture_.empty() || !lone_shard_) return;
+  if (const auto first = header_of(set_paths_.front())) architecture_ = first->metadata.find_string(kKey).value_or("");
+}
+
+std::optional<Header> Model::header_of(const std::string& shard_path) const {
   try {
-    architecture_ = read_header(InputFile(set_paths_.front())).metadata.find_string(kKey).value_or("");
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other shards need not be there.
+    const std::unique_ptr<Store> file = stores_.front()->sibling(shard_path);
+    return file ? std::optional(read_header(*file)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
   }
 }
 
@@ -163,14 +177,14 @@ const Finding* Model::fault_among(std::span<const Tensor* const> tensors) const 
   for (const Tensor* tensor : tensors) {
     if (!tensor->fault) continue;
     const Finding& finding = findings_[*tensor->fault];
-    if (gravest == nullptr || gravest->code.severity > finding.code.severity) gravest = &finding;
+    if (finding.is_graver_than(gravest)) gravest = &finding;
   }
   return gravest;
 }
 
 Finding finding_of(const Error& error) {
   const auto* refusal = dynamic_cast<const Refusal*>(&error);
-  return refusal != nullptr ? refusal->finding : Finding{codes::kUnreadable, error.what()};
+  return refusal != nullptr ? refusal->finding : Finding{codes::kUnreadable, error.cause()}.with(error.remedy());
 }
 
 }  // namespace gguf64

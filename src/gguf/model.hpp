@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,15 +24,19 @@ class Model {
  public:
   /// Throws if the header of `path` itself cannot be read. Any shard stands for its set, unless `single_shard`.
   explicit Model(const std::string& path, bool single_shard = false, Companions companions = Companions::kOfAnyType);
+  explicit Model(std::unique_ptr<Store> file, bool single_shard = false,
+                 Companions companions = Companions::kOfAnyType);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] const std::deque<InputFile>& files() const { return files_; }
+  [[nodiscard]] const std::string& path() const { return stores_.front()->path(); }
+  [[nodiscard]] const std::vector<const Store*>& files() const { return files_; }
   /// The paths of all its set's shards, whether they were read or not.
   [[nodiscard]] const std::vector<std::string>& set_paths() const { return set_paths_; }
   /// Whether it is one shard of several, read alone.
   [[nodiscard]] bool is_lone_shard() const { return lone_shard_; }
+  /// The header of a shard of its set; nothing if that cannot be read.
+  [[nodiscard]] std::optional<Header> header_of(const std::string& shard_path) const;
 
   // Of the first file.
   [[nodiscard]] u32 version() const { return first_.version; }
@@ -56,17 +60,18 @@ class Model {
   [[nodiscard]] const Finding* fault_among(std::span<const Tensor* const> tensors) const;
 
  private:
-  Surplus add_file(const InputFile& file, Header header);
-  void add_set(const InputFile& given, Header header, u64 count);
-  void add_shard(const InputFile& file, Header header, u64 number);
+  Surplus add_file(const Store& file, Header header);
+  void add_set(const Store& given, Header header, u64 count);
+  void add_shard(const Store& file, Header header, u64 number);
+  void add_sibling(const Store& given, u64 number);
   void add_gap(Finding finding);
   void find_architecture();
   void index_tensors();
   void link_companion(Tensor& tensor);
 
-  std::string path_;
+  std::vector<std::unique_ptr<Store>> stores_;  ///< The one that was given comes first.
   std::vector<std::string> set_paths_;
-  std::deque<InputFile> files_;
+  std::vector<const Store*> files_;
   Header first_;
   std::vector<Tensor> tensors_;
   std::unordered_map<std::string_view, Tensor*> by_name_;

@@ -157,7 +157,7 @@ const Finding* obstacle_to(const Model& model, const Selection& selection, const
   const Finding* gap = model.gap();
   if (gap != nullptr && is_within_reach(model, selection)) gap = nullptr;
   const Finding* fault = model.fault_among(tensors);
-  return fault != nullptr && (gap == nullptr || fault->code.severity < gap->code.severity) ? fault : gap;
+  return fault != nullptr && fault->is_graver_than(gap) ? fault : gap;
 }
 
 bool rightly_lacks(const Model& model, const std::string& name, const NameFilter& filter) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "io/links.hpp"
 #include "text/text.hpp"
 
 namespace gguf64 {
@@ -23,10 +22,13 @@ std::optional<ShardNames> by_name(std::string_view path) {
   return names;
 }
 
-bool has_siblings(const ShardNames& names) {
+bool has_siblings(const Store& file, const ShardNames& names) {
   return std::ranges::any_of(names.paths, [&](const std::string& path) {
-    std::error_code ignored;
-    return path != names.paths[names.own] && std::filesystem::exists(path, ignored);
+    try {
+      return path != names.paths[names.own] && file.sibling(path) != nullptr;
+    } catch (const Error&) {
+      return false;
+    }
   });
 }
 
@@ -42,11 +44,11 @@ std::optional<ShardName> ShardName::parse(std::string_view path) {
   return ShardName{prefix, number, count};
 }
 
-std::optional<ShardNames> ShardNames::of(const std::string& path) {
+std::optional<ShardNames> ShardNames::of(const Store& file) {
   std::optional<ShardNames> first;
-  for (const std::filesystem::path& name : chain_of_links(path)) {
-    std::optional<ShardNames> names = by_name(name.string());
-    if (names && has_siblings(*names)) return names;
+  for (const std::string& name : file.aliases()) {
+    std::optional<ShardNames> names = by_name(name);
+    if (names && has_siblings(file, *names)) return names;
     if (!first) first = std::move(names);
   }
   return first;

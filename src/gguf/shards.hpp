@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/base/integers.hpp"
+#include "io/store.hpp"
 
 namespace gguf64 {
 
@@ -23,9 +23,9 @@ struct ShardNames {
   std::vector<std::string> paths;
   u64 own = 0;  ///< Which of them was given.
 
-  /// Follows links one at a time, to the first name of a shard that has others beside it, or else to the first name
-  /// of a shard at all.
-  static std::optional<ShardNames> of(const std::string& path);
+  /// By the file's first alias that names a shard with others beside it, or else by the first that names a shard at
+  /// all.
+  static std::optional<ShardNames> of(const Store& file);
 };
 
 }  // namespace gguf64

@@ -7,6 +7,7 @@
 
 #include "gguf/byte_order.hpp"
 #include "gguf/other_formats.hpp"
+#include "remedies.hpp"
 
 namespace gguf64 {
 namespace {
@@ -21,7 +22,7 @@ u64 end_of(const Tensor& tensor) { return tensor.offset + tensor.bytes.value_or(
 
 class Checker {
  public:
-  Checker(const InputFile& file, Header& header, std::vector<Finding>& findings)
+  Checker(const Store& file, Header& header, std::vector<Finding>& findings)
       : file_(file), header_(header), findings_(findings) {}
 
   Surplus check() {
@@ -40,8 +41,8 @@ class Checker {
   }
 
  private:
-  void fault(Tensor& tensor, Code code, const std::string& predicate) {
-    Finding finding = tensor.finding(code, predicate);
+  void fault(Tensor& tensor, Code code, const std::string& predicate, Remedy remedy = {}) {
+    Finding finding = tensor.finding(code, predicate).with(remedy);
     finding.offset = tensor.offset;
     add_fault(findings_, std::move(finding), {&tensor});
   }
@@ -49,8 +50,8 @@ class Checker {
   void disown(Tensor& tensor, std::string_view why) {
     tensor.known_type.reset();
     tensor.bytes.reset();
-    fault(tensor, codes::kUnknownType,
-          fmt::format("has the unknown type {} ({}); leave it out with -x", tensor.type_id, why));
+    fault(tensor, codes::kUnknownType, fmt::format("has the unknown type {} ({})", tensor.type_id, why),
+          remedies::kExclude);
   }
 
   [[nodiscard]] u64 padded(u64 end) const {
@@ -226,7 +227,7 @@ class Checker {
     }
   }
 
-  const InputFile& file_;
+  const Store& file_;
   Header& header_;
   std::vector<Finding>& findings_;
   std::vector<Tensor*> by_offset_;  ///< Those that are not empty.
@@ -237,13 +238,12 @@ class Checker {
 
 void add_fault(std::vector<Finding>& findings, Finding finding, std::initializer_list<Tensor*> tensors) {
   for (Tensor* tensor : tensors) {
-    if (!tensor->fault || findings[*tensor->fault].code.severity > finding.code.severity)
-      tensor->fault = findings.size();
+    if (!tensor->fault || finding.is_graver_than(&findings[*tensor->fault])) tensor->fault = findings.size();
   }
   findings.push_back(std::move(finding));
 }
 
-Surplus check_structure(const InputFile& file, Header& header, std::vector<Finding>& findings) {
+Surplus check_structure(const Store& file, Header& header, std::vector<Finding>& findings) {
   return Checker(file, header, findings).check();
 }
 

@@ -13,6 +13,6 @@ namespace gguf64 {
 void add_fault(std::vector<Finding>& findings, Finding finding, std::initializer_list<Tensor*> tensors);
 
 /// Gives each tensor its file, type and size, and adds what is wrong, or what ggml would refuse.
-Surplus check_structure(const InputFile& file, Header& header, std::vector<Finding>& findings);
+Surplus check_structure(const Store& file, Header& header, std::vector<Finding>& findings);
 
 }  // namespace gguf64

@@ -7,11 +7,11 @@
 
 namespace gguf64 {
 
-bool holds_only_zeros(const InputFile& file, u64 start, u64 end) {
+bool holds_only_zeros(const Store& file, u64 start, u64 end) {
   Reader reader;
   std::vector<u8> piece;
   for (end = std::min(end, file.size()); start < end; start += piece.size()) {
-    start = std::min(end, reader.skip_hole(file, start));
+    start = std::min(end, reader.handle(file).skip_hole(start));
     piece.resize(std::min(64 * kKiB, end - start));
     reader.read(file, start, piece);
     u8 bits = 0;
@@ -21,7 +21,7 @@ bool holds_only_zeros(const InputFile& file, u64 start, u64 end) {
   return true;
 }
 
-bool holds_whole_model(const InputFile& file, u64 start) {
+bool holds_whole_model(const Store& file, u64 start) {
   const auto is_present = [&](const Tensor& tensor) {
     const std::optional<Type> type = type_from_id(tensor.type_id);
     const std::optional<u64> bytes = type ? size_of(*type, tensor.shape) : 0;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "gguf/finding.hpp"
-#include "io/input.hpp"
+#include "io/store.hpp"
 #include "kernels/formats/bands.hpp"
 
 namespace gguf64 {
@@ -18,7 +18,7 @@ struct Tensor {
   std::optional<Type> known_type;
   std::optional<u64> bytes;  ///< Nothing if the type is unknown or the shape is impossible.
 
-  const InputFile* file = nullptr;
+  const Store* file = nullptr;
   u64 offset = 0;  ///< From the start of the file.
   bool big_endian = false;
 

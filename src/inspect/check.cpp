@@ -5,6 +5,7 @@
 
 #include "inspect/check_scope.hpp"
 #include "inspect/check_serial.hpp"
+#include "remedies.hpp"
 
 namespace gguf64 {
 namespace {
@@ -51,7 +52,7 @@ CheckReport check(const Model& model, const Selection& selection, std::string_vi
   const std::vector<ManifestLine> lines = manifest_lines(text, path);
   if (!is_serial_line(lines[0])) return check_ours(model, selection, parse_manifest(lines), options, execution);
   if (options.values || options.metadata) {
-    throw UsageError(path + ": llama-gguf-hash's manifests cover only stored bytes; leave out --values and --metadata");
+    throw UsageError(path + ": llama-gguf-hash's manifests cover only stored bytes", remedies::kCheckStoredBytes);
   }
   return check_serial(model, selection, parse_serial_lines(lines, names_in(model)), execution);
 }

@@ -14,7 +14,8 @@ struct Mismatch {
 struct CheckReport {
   u64 matched = 0;
   std::vector<Mismatch> mismatches;
-  bool may_be_of_values = false;  ///< Stored bytes were checked, against lines that give F32 for other types.
+  bool may_be_of_values = false;     ///< Stored bytes were checked, against lines that give F32 for other types.
+  bool may_be_of_one_shard = false;  ///< A whole set failed, against lines that do not say which shard they are of.
 };
 
 /// Compares the selected tensors with the selected lines of a manifest's text. Part 1 answers for the keys, and for

@@ -4,6 +4,7 @@
 
 #include "gguf/shards.hpp"
 #include "inspect/check_scope.hpp"
+#include "remedies.hpp"
 
 namespace gguf64 {
 namespace {
@@ -69,17 +70,15 @@ class SerialCheck {
     CheckReport report = ledger_.report();
     // It agrees if it was made of this very selection. Otherwise nothing can be said.
     if (is_partial_ && !per_tensor && !report.mismatches.empty()) refuse_selection();
-    if (!report.mismatches.empty() && !listing_.is_by_shard && model_.files().size() > 1) {
-      execution_.observer->note("the whole set was checked; if the manifest is of one shard, add --single-shard");
-    }
+    report.may_be_of_one_shard = !report.mismatches.empty() && !listing_.is_by_shard && model_.files().size() > 1;
     return report;
   }
 
  private:
   [[noreturn]] void refuse_selection() const {
-    throw OtherSelection(model_.path() +
-                         ": the manifest has only digests of whole files, which cannot check a selection; "
-                         "leave out -t, -x and --part");
+    throw OtherSelection(
+        model_.path() + ": the manifest has only digests of whole files, which cannot check a selection",
+        remedies::kSelectAll);
   }
 
   [[nodiscard]] bool is_split_as_listed() const {
@@ -91,14 +90,14 @@ class SerialCheck {
   }
 
   void check_each_shard() {
-    std::map<const InputFile*, Tensors> contents;
+    std::map<const Store*, Tensors> contents;
     for (const Tensor* tensor : scope_.tensors()) contents[tensor->file].push_back(tensor);
     std::map<u64, std::string> paths_by_number;
     u64 number = model_.metadata().find_unsigned("split.no").value_or(0);
-    for (const InputFile& file : model_.files()) {
-      paths_by_number[++number] = file.path();
-      hash(contents[&file], file.path());
-      if (listing_.names.empty()) ledger_.find({true, file.path()});
+    for (const Store* file : model_.files()) {
+      paths_by_number[++number] = file->path();
+      hash(contents[file], file->path());
+      if (listing_.names.empty()) ledger_.find({true, file->path()});
     }
     for (const SerialLine* line : listing_.of_files) {
       const auto path = paths_by_number.find(ShardName::parse(line->path).value_or(ShardName{}).number);

@@ -31,8 +31,7 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
 
   const Finding* obstacle_a = obstacle_to(a, selection, in_a);
   const Finding* obstacle_b = obstacle_to(b, selection, in_b);
-  if (obstacle_b != nullptr && (obstacle_a == nullptr || obstacle_b->code.severity < obstacle_a->code.severity))
-    obstacle_b->raise();
+  if (obstacle_b != nullptr && obstacle_b->is_graver_than(obstacle_a)) obstacle_b->raise();
   if (obstacle_a != nullptr) obstacle_a->raise();
   require_companions_in_reach(a, in_a, observer);
   require_companions_in_reach(b, in_b, observer);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/formats/types.hpp"
+#include "remedies.hpp"
 #include "text/text.hpp"
 
 namespace gguf64 {
@@ -29,7 +30,7 @@ std::string parse_type(ManifestLine& line) {
   const std::string_view field = line.field();
   if (lower_case(field) == "key") return std::string(ManifestEntry::kKeyType);
   if (const auto type = type_from_name(field)) return std::string(name_of(*type));
-  if (field.empty()) line.refuse("it has only a digest; compare a --total with the output of checksum --total");
+  if (field.empty()) line.refuse("it has only a digest", remedies::kCompareTotals);
   line.refuse(quoted_start(field) + " is not a tensor type; a line is DIGEST TYPE SHAPE NAME");
 }
 
@@ -129,8 +130,8 @@ std::string ManifestLine::digest(u64 digits) {
   return taken;
 }
 
-void ManifestLine::refuse(const std::string& cause) const {
-  throw Error(fmt::format("{}: line {}: {}", path, number, cause));
+void ManifestLine::refuse(const std::string& cause, Remedy remedy) const {
+  throw Error(fmt::format("{}: line {}: {}", path, number, cause), remedy);
 }
 
 std::vector<ManifestLine> manifest_lines(std::string_view text, std::string_view path) {

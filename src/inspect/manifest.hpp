@@ -45,7 +45,7 @@ struct ManifestLine {
   std::string_view field();
   /// Takes a digest of this many digits, in lower case.
   std::string digest(u64 digits);
-  [[noreturn]] void refuse(const std::string& cause) const;
+  [[noreturn]] void refuse(const std::string& cause, Remedy remedy = {}) const;
 };
 
 /// Leaves out a BOM, blank lines and comments. Throws if nothing is left, or if it is another program's list.

@@ -31,7 +31,7 @@ View readable_part(const Tensor& tensor) {
 std::vector<Scan> plan_scans(const Model& model, const Tensors& tensors) {
   // Tensors that overlap could make a small file endless, and the verdict is known by then.
   u64 allowance = 0;
-  for (const InputFile& file : model.files()) allowance += 4 * file.size();
+  for (const Store* file : model.files()) allowance += 4 * file->size();
   std::vector<Scan> scans;
   for (const Tensor* tensor : tensors) {
     if (!tensor->bytes) continue;

@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "io/links.hpp"
+#include "remedies.hpp"
 
 namespace gguf64 {
 
@@ -24,7 +25,7 @@ OutputFolder::OutputFolder(const std::string& path, OutputPolicy policy, std::ve
       existed_(fs::exists(target_)),
       staging_(existed_ ? target_ : target_.parent_path()) {
   if (path == "-" || (existed_ && !fs::is_directory(target_)))
-    throw UsageError(path + ": is not a folder; name one with -o");
+    throw UsageError(path + ": is not a folder", remedies::kNameFolder);
   if (existed_ && !fs::is_empty(target_)) {
     if (!policy_.force) refuse_existing(path);
     for (const std::string& name : stale_names()) require_replaceable(name);

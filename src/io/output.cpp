@@ -9,6 +9,7 @@
 
 #include "io/access.hpp"
 #include "io/links.hpp"
+#include "remedies.hpp"
 #include "text/text.hpp"
 
 namespace gguf64 {
@@ -31,9 +32,7 @@ void require_room(int descriptor, const std::string& path, u64 bytes) {
                           size_text(bytes), size_text(room)));
 }
 
-void refuse_existing(const std::string& path) {
-  throw UsageError(path + ": already exists; use --force to replace it");
-}
+void refuse_existing(const std::string& path) { throw UsageError(path + ": already exists", remedies::kForce); }
 
 void OutputPolicy::require_not_input(const std::string& path, const struct stat& status) const {
   for (const std::string& input : inputs) {

@@ -77,7 +77,7 @@ std::span<const u8> Loader::stage_runs(const View& view, std::span<const Layout>
     run_starts(box).for_each([&](u64 index) {
       const u64 offset = tensor.offset + bytes_of(type, index);
       if (mapped) {
-        std::ranges::copy(reader_.map(*tensor.file, offset, run_bytes), &staging[filled]);
+        std::ranges::copy(reader_.handle(*tensor.file).view(offset, run_bytes), &staging[filled]);
       } else {
         reader_.read(*tensor.file, offset, staging.subspan(filled, run_bytes));
       }
@@ -95,7 +95,8 @@ Values Loader::load_runs(const View& view, std::span<const Layout> boxes) {
   const u64 start = view.tensor->offset + bytes_of(blocks.type, boxes[0].offset);
   const bool aligned = is_block(blocks.type) || start % info(blocks.type).block_bytes == 0;
   const bool in_place = backend_.is_host() && boxes[0].axes[0].extent == blocks.count && aligned && !view.is_swapped();
-  stored_ = in_place ? reader_.map(*view.tensor->file, start, blocks.bytes()) : stage_runs(view, boxes, blocks.bytes());
+  stored_ = in_place ? reader_.handle(*view.tensor->file).view(start, blocks.bytes())
+                     : stage_runs(view, boxes, blocks.bytes());
   blocks.data = stored_.data();
   if (!backend_.is_host()) {
     u8* uploaded = uploaded_.reserve(stored_.size());

@@ -105,12 +105,12 @@ class Run {
 
   void conclude() const {
     // A file that changed explains any failure, and voids any success.
-    std::set<const InputFile*> files;
+    std::set<const Store*> files;
     for (const Job& job : jobs_) {
       files.insert(job.view->tensor->file);
       if (job.other != nullptr) files.insert(job.other->tensor->file);
     }
-    for (const InputFile* file : files) file->require_unchanged();
+    for (const Store* file : files) file->require_unchanged();
     if (failure_) std::rethrow_exception(failure_);
   }
 

@@ -3,6 +3,7 @@
 
 #include "inspect/checksum.hpp"
 #include "inspect/validate.hpp"
+#include "io/text_file.hpp"
 #include "tests/support/model_builder.hpp"
 #include "tests/support/reference.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "export/hf/folder.hpp"
 #include "export/hf/source.hpp"
+#include "io/text_file.hpp"
 #include "tests/support/model_builder.hpp"
 
 namespace gguf64::testing {

@@ -1,7 +1,11 @@
 // Reading shares SIGBUS with the program around it.
 #include <gtest/gtest.h>
 
+#include <csignal>
+
 #include "tests/support/model_builder.hpp"
+
+#include "io/file_store.hpp"
 
 namespace gguf64::testing {
 namespace {
@@ -13,9 +17,9 @@ int survive_foreign_signals() {
   std::signal(SIGBUS, [](int) { foreign_signals = foreign_signals + 1; });
   const ScratchFolder folder;
   std::ofstream(folder / "file") << std::string(64 * kKiB, 'x');
-  const InputFile file(folder / "file");
+  const FileStore file(folder / "file");
   Reader reader;
-  const volatile u8* bytes = reader.map(file, 0, file.size()).data();
+  const volatile u8* bytes = reader.handle(file).view(0, file.size()).data();
   std::raise(SIGBUS);
   std::raise(SIGBUS);
   std::filesystem::resize_file(file.path(), 0);

@@ -1,6 +1,7 @@
 // Views of tensors in files give the same bytes, however they are cut into chunks.
 #include "export/export.hpp"
 #include "inspect/checksum.hpp"
+#include "io/text_file.hpp"
 #include "tests/support/backend_test.hpp"
 #include "tests/support/model_builder.hpp"
 #include "tests/support/property.hpp"

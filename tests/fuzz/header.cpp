@@ -4,6 +4,7 @@
 #include "export/export.hpp"
 #include "inspect/checksum.hpp"
 #include "inspect/validate.hpp"
+#include "io/descriptor.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 using namespace gguf64;

@@ -1,6 +1,7 @@
 // "SLICE PERMUTATION". Whatever is accepted stays inside the tensor.
 #include "pipeline/view.hpp"
 
+#include "io/file_store.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 using namespace gguf64;
@@ -8,7 +9,7 @@ using namespace gguf64;
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string_view text(data, size);
   const u64 space = std::min(text.size(), text.rfind(' '));
-  const InputFile file("/proc/self/exe");
+  const FileStore file("/proc/self/exe");
   Tensor tensor;
   tensor.shape = {256, 384016682, 3, 1};
   tensor.known_type = Type::Q2_K;

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "inspect/manifest.hpp"
+#include "io/text_file.hpp"
 #include "tests/support/backend_test.hpp"
 #include "tests/support/reference.hpp"
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "remedies.hpp"
+
 namespace gguf64::hf {
 namespace {
 
@@ -22,9 +24,9 @@ class MergeList {
     merges_.emplace_back(score, merge);
     bytes_ += merge.first.size() + merge.second.size();
     if (merges_.size() <= kMaxMerges && bytes_ <= kMaxMergeBytes) return;
-    throw Error(
-        fmt::format("{}: its tokenizer's merges are over the limit of {}, or of {}; --no-tokenizer exports the rest",
-                    vocabulary_.model().path(), kMaxMerges, size_text(kMaxMergeBytes)));
+    throw Error(fmt::format("{}: its tokenizer's merges are over the limit of {}, or of {}", vocabulary_.model().path(),
+                            kMaxMerges, size_text(kMaxMergeBytes)),
+                remedies::kSkipTokenizer);
   }
 
   std::vector<Merge> best_first() {

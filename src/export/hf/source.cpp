@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "remedies.hpp"
+
 namespace gguf64::hf {
 namespace {
 
@@ -99,8 +101,7 @@ void Source::require_all_taken() {
 }
 
 void Source::refuse(const std::string& what) const {
-  throw Error(fmt::format("{}: no verified rule exports {}; write the bare tensors with --format safetensors",
-                          model_.path(), what));
+  throw Error(fmt::format("{}: no verified rule exports {}", model_.path(), what), remedies::kWriteBareTensors);
 }
 
 void Source::refuse_setting(std::string_view key) const {

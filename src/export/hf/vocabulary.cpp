@@ -6,6 +6,7 @@
 #include <map>
 
 #include "export/hf/end_markers.hpp"
+#include "remedies.hpp"
 
 namespace gguf64::hf {
 
@@ -53,7 +54,7 @@ bool Vocabulary::flag(std::string_view key, bool otherwise) const {
 ItemReader Vocabulary::items(std::string_view key) const { return ItemReader(find(key)); }
 
 void Vocabulary::refuse(const std::string& what) const {
-  throw Error(model_.path() + ": no verified rule exports " + what + "; --no-tokenizer exports the rest");
+  throw Error(model_.path() + ": no verified rule exports " + what, remedies::kSkipTokenizer);
 }
 
 }  // namespace gguf64::hf
