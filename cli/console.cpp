@@ -105,6 +105,11 @@ void Console::started(const std::string& device, u64 workers, u64 input_bytes) {
   next_frame_ = kSecondsBeforeBar;
 }
 
+void Console::joined(const std::string& device, u64 workers) {
+  erase_bar();
+  log_->debug("device: {} joins after {:.3f} s, for {}", device, seconds(), counted(workers, "thread"));
+}
+
 void Console::advanced(u64 input_bytes_done) {
   done_bytes_ = std::min(input_bytes_done, total_bytes_);
   if (!shows_progress_ || done_bytes_ == 0 || seconds() < next_frame_) return;

@@ -39,6 +39,7 @@ class Console final : public Observer {
   void note(const std::string& message) override;
 
   void started(const std::string& device, u64 workers, u64 input_bytes) override;
+  void joined(const std::string& device, u64 workers) override;
   void advanced(u64 input_bytes_done) override;
   void stopped() override;
 

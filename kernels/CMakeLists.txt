@@ -3,6 +3,7 @@ add_library(
   backend.cpp
   buffer.cpp
   layout.cpp
+  leaders.cpp
   values.cpp
   cpu/argsort.cpp
   cpu/blocks.cpp

@@ -139,6 +139,10 @@ void Backend::copy(const Values& values, const Layout& layout, Type to, void* ou
   }
 }
 
+void Backend::add(float* values, u64 count, float addend) {
+  if (count != 0) engine().add(values, count, addend);
+}
+
 /// The values in a type of 4 or 8 bytes that orders them the same.
 Values Backend::sortable(const Values& values) {
   const bool narrow_integer = values.type == Type::I8 || values.type == Type::I16;
@@ -160,14 +164,10 @@ void Backend::argsort(const Values& values, const SortSpec& spec, void* indices)
   });
 }
 
-std::vector<Ranked> Backend::best(const Values& values, u64 keep, Order order) {
+std::vector<Ranked> Backend::contenders(const Values& values, u64 keep, Order order, u64 limit) {
   admit(values);
   const SortSpec spec{values.count, std::min(keep, values.count), order};
-  if (spec.keep == 0) return {};
-  const Values row = sortable(values);
-  u8* indices = second_.reserve(bytes_of(spec.index_type(), spec.keep));
-  engine_->argsort(row, spec, indices);
-  return engine_->rank(row, spec, indices);
+  return spec.keep == 0 ? std::vector<Ranked>{} : engine_->contenders(sortable(values), spec, limit);
 }
 
 void Backend::hash_on_host(const Values& values, Type as, u64 offset, Blake3& message) {

@@ -63,11 +63,15 @@ class Backend {
   /// Converts the values that `layout` takes, in its order. May hold them as F32 in scratch memory on the way.
   void copy(const Values& values, const Layout& layout, Type to, void* out);
 
+  /// Adds to each value, in place.
+  void add(float* values, u64 count, float addend);
+
   /// For each row, writes the first `spec.keep` indices of its stable sort, as `spec.index_type()`.
   void argsort(const Values& values, const SortSpec& spec, void* indices);
 
-  /// The first `keep` of the values in sorted order, for merging with those of other parts of a row.
-  std::vector<Ranked> best(const Values& values, u64 keep, Order order);
+  /// For the Leaders of a row that these values are part of: in any order, all that are among their first `keep` and
+  /// have a key of at most `limit`, and perhaps some more.
+  std::vector<Ranked> contenders(const Values& values, u64 keep, Order order, u64 limit = kNoLimit);
 
   /// Gives `message` the values converted to `as`, which are its bytes from `offset` on.
   void hash(const Values& values, Type as, u64 offset, Blake3& message);

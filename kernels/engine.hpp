@@ -40,12 +40,13 @@ class Engine {
   virtual void cast(const Values& values, Type to, void* out) = 0;
   /// F32 to a block type.
   virtual void encode(const Values& values, Type to, void* out) = 0;
+  virtual void add(float* values, u64 count, float addend) = 0;
   /// Plain values through a merged layout.
   virtual void gather(const Values& values, const Layout& layout, void* out) = 0;
   /// F32, F64, I32 or I64.
   virtual void argsort(const Values& values, const SortSpec& spec, void* indices) = 0;
-  /// Pairs each of one row's `spec.keep` indices with its key.
-  virtual std::vector<Ranked> rank(const Values& row, const SortSpec& spec, const void* indices) = 0;
+  /// Of one row of those types.
+  virtual std::vector<Ranked> contenders(const Values& row, const SortSpec& spec, u64 limit) = 0;
   /// Gives a message the whole groups of a cut, which start at `bytes`.
   virtual void hash(const void* bytes, const Blake3::Cut& cut, Blake3& message) = 0;
 

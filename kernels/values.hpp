@@ -44,6 +44,10 @@ struct SortSpec {
   Order order{};
 
   [[nodiscard]] Type index_type() const { return row_length > u64{1} << 31 ? Type::I64 : Type::I32; }
+  /// What a key of this type takes together with its index.
+  [[nodiscard]] u64 pair_bytes(Type type) const {
+    return info(value_type(type)).block_bytes == 8 || row_length > u64{1} << 32 ? 16 : 8;
+  }
 };
 
 /// A value's place in a sort: these order as the sort does, whichever part of a row they came from.
@@ -52,6 +56,9 @@ struct Ranked {
   u64 index = 0;
   auto operator<=>(const Ranked&) const = default;
 };
+
+/// No key is greater.
+inline constexpr u64 kNoLimit = ~u64{0};
 
 /// The values that have some property: how many, and where the first is.
 struct Tally {

@@ -45,17 +45,27 @@ add_library(
   io/folder.cpp
   io/mapping.cpp
   io/output.cpp
+  io/scratch_file.cpp
   io/store.cpp
   io/temporary.cpp
   io/text_file.cpp
-  pipeline/costs.cpp
+  pipeline/capacity.cpp
+  pipeline/dispatcher.cpp
+  pipeline/evaluator.cpp
   pipeline/execution.cpp
+  pipeline/expression.cpp
+  pipeline/footprint.cpp
   pipeline/loader.cpp
   pipeline/machine.cpp
   pipeline/plan.cpp
   pipeline/product.cpp
+  pipeline/race.cpp
+  pipeline/read_plan.cpp
   pipeline/scheduler.cpp
-  pipeline/view.cpp
+  pipeline/slice.cpp
+  pipeline/sorter.cpp
+  pipeline/spill.cpp
+  pipeline/tiling.cpp
   pipeline/worker.cpp
   text/json.cpp
   text/text.cpp

@@ -50,21 +50,18 @@ class CpuEngine final : public Engine {
     for (u64 i = 0; i < values.count; ++i) store_double(load_double(values.type, values.data, i), to, out, i, lost_);
   }
 
+  void add(float* values, u64 count, float addend) override {
+    for (u64 i = 0; i < count; ++i) values[i] = sum_of(values[i], addend);
+  }
+
   void gather(const Values& values, const Layout& layout, void* out) override { cpu::gather(values, layout, out); }
 
   void argsort(const Values& values, const SortSpec& spec, void* indices) override {
     cpu::argsort(values, spec, indices, pairs_);
   }
 
-  std::vector<Ranked> rank(const Values& row, const SortSpec& spec, const void* indices) override {
-    std::vector<Ranked> out(spec.keep);
-    visit_sortable(row.type, [&]<class Value>(Value) {
-      for (u64 i = 0; i < spec.keep; ++i) {
-        const u64 index = spec.index_type() == Type::I32 ? load_value<u32>(indices, i) : load_value<u64>(indices, i);
-        out[i] = {sort_key(load_value<Value>(row.data, index), spec.order), index};
-      }
-    });
-    return out;
+  std::vector<Ranked> contenders(const Values& row, const SortSpec& spec, u64 limit) override {
+    return cpu::contenders(row, spec, limit, pairs_);
   }
 
   void hash(const void* bytes, const Blake3::Cut& cut, Blake3& message) override {

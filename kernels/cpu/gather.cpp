@@ -50,30 +50,85 @@ void transpose_plane(const T* from, const Transposition& plan, T* to) {
 }
 
 template <class T>
-void gather_values(const void* values, const Layout& layout, void* out) {
-  const T* from = static_cast<const T*>(values);
-  T* to = static_cast<T*>(out);
-  if (const auto plan = Transposition::of(layout, kSquare<T>)) {
-    for (u64 plane = 0; plane < plan->sources.count(); ++plane) {
-      transpose_plane(from + plan->sources.index_of(plane), *plan, to + plan->outputs.index_of(plane));
-    }
-    return;
+bool try_transposing(const void* values, const Layout& layout, void* out) {
+  const auto plan = Transposition::of(layout, kSquare<T>);
+  for (u64 plane = 0; plan && plane < plan->sources.count(); ++plane) {
+    transpose_plane(static_cast<const T*>(values) + plan->sources.index_of(plane), *plan,
+                    static_cast<T*>(out) + plan->outputs.index_of(plane));
   }
-  const Axis row = layout.axes[0];
-  Layout{layout.offset, {layout.axes.begin() + 1, layout.axes.end()}}.for_each([&](u64 start) {
-    if (row.stride == 1) {
-      std::memcpy(to, from + start, row.extent * sizeof(T));
-    } else {
-      for (u64 i = 0; i < row.extent; ++i) std::memcpy(to + i, from + start + i * row.stride, sizeof(T));
+  return plan.has_value();
+}
+
+/// Consecutive bytes that move together, and a layout in bytes of where each such item starts.
+struct Items {
+  u64 size;
+  Layout starts;
+};
+
+Items items_of(const Layout& layout, u64 value_bytes) {
+  const bool has_runs = layout.axes[0].stride == 1;
+  Items items{value_bytes * (has_runs ? layout.axes[0].extent : 1), {layout.offset * value_bytes, {}}};
+  for (const Axis& axis : std::span(layout.axes).subspan(has_runs ? 1 : 0))
+    items.starts.axes.push_back({axis.extent, axis.stride * value_bytes});
+  items.starts.axes.resize(std::max<u64>(2, items.starts.axes.size()));
+  return items;
+}
+
+/// For any layout. It works through squares of the output's fastest axis and the source's, which stay in the cache.
+/// `Size` is the items', or 0 for one that is not worth its own code.
+template <u64 Size>
+void move_items(const u8* from, const Items& items, u8* to) {
+  constexpr u64 kSide = 32;
+  struct Side {
+    u64 extent;
+    u64 from_stride;
+    u64 to_stride;
+  };
+  const u64 size = Size != 0 ? Size : items.size;
+  std::vector<Side> sides;
+  for (u64 stride = size; const Axis& axis : items.starts.axes) {
+    sides.push_back({axis.extent, axis.stride, stride});
+    stride *= axis.extent;
+  }
+  std::iter_swap(sides.begin() + 1, std::ranges::min_element(sides.begin() + 1, sides.end(), {}, &Side::from_stride));
+  const bool first_is_short = sides[0].extent < std::min(kSide / 4, sides[1].extent);
+  const Side inner = sides[first_is_short ? 1 : 0];
+  const Side outer = sides[first_is_short ? 0 : 1];
+  Layout sources{items.starts.offset, {}};
+  Layout outputs;
+  for (const Side& side : std::span(sides).subspan(2)) {
+    sources.axes.push_back({side.extent, side.from_stride});
+    outputs.axes.push_back({side.extent, side.to_stride});
+  }
+  for (u64 plane = 0; plane < sources.count(); ++plane) {
+    const u8* source = from + sources.index_of(plane);
+    u8* output = to + outputs.index_of(plane);
+    for (u64 y0 = 0; y0 < outer.extent; y0 += kSide) {
+      for (u64 x0 = 0; x0 < inner.extent; x0 += kSide) {
+        for (u64 y = y0; y < std::min(y0 + kSide, outer.extent); ++y) {
+          for (u64 x = x0; x < std::min(x0 + kSide, inner.extent); ++x) {
+            std::memcpy(output + y * outer.to_stride + x * inner.to_stride,
+                        source + y * outer.from_stride + x * inner.from_stride, size);
+          }
+        }
+      }
     }
-    to += row.extent;
-  });
+  }
 }
 
 void gather(const Values& values, const Layout& layout, void* out) {
-  void (*kernel)(const void*, const Layout&, void*) = nullptr;
-  visit_bits(values.type, [&]<class Bits>(Bits) { kernel = gather_values<Bits>; });
-  kernel(values.data, layout, out);
+  bool (*transpose)(const void*, const Layout&, void*) = nullptr;
+  visit_bits(values.type, [&]<class Bits>(Bits) { transpose = try_transposing<Bits>; });
+  if (transpose(values.data, layout, out)) return;
+
+  const Items items = items_of(layout, info(values.type).block_bytes);
+  auto* move = move_items<0>;
+  if (items.size == 1) move = move_items<1>;
+  if (items.size == 2) move = move_items<2>;
+  if (items.size == 4) move = move_items<4>;
+  if (items.size == 8) move = move_items<8>;
+  if (items.size == 16) move = move_items<16>;
+  move(offset_by(values.data, 0), items, offset_by(out, 0));
 }
 
 }  // namespace

@@ -25,6 +25,22 @@ bool decode(const Values& values, Type to, void* out);
 bool encode(const Values& values, Type to, void* out);
 void gather(const Values& values, const Layout& layout, void* out);
 void argsort(const Values& values, const SortSpec& spec, void* indices, Scratch& scratch);
+std::vector<Ranked> contenders(const Values& row, const SortSpec& spec, u64 limit, Scratch& scratch);
+
+/// Keys with their indices: each key above its index in one word, or if `wide` in the word after it.
+struct Pairs {
+  void* words;
+  u64 count;
+  bool wide;
+};
+void sort_pairs(Pairs pairs);
+
+/// Moves the best `keep`, and perhaps a few more, to the front.
+struct Culled {
+  u64 count;
+  Ranked bound;  ///< None of them is worse.
+};
+Culled cull_pairs(Pairs pairs, u64 keep);
 
 Summary summarize(const Values& values);
 Tally find_non_finite_in_floats(const Values& floats);

@@ -29,23 +29,23 @@ HWY_INLINE To same_bits(From from) {
   return load_vector<To>(&from);
 }
 
-/// Swaps the odd runs of `Run` lanes in `a` with the even runs in `b`.
-template <u32 Run, class V, u32... Lane>
+/// Swaps the odd runs of `Width` lanes in `a` with the even runs in `b`.
+template <u32 Width, class V, u32... Lane>
 HWY_INLINE void swap_runs(V& a, V& b, std::integer_sequence<u32, Lane...> /*lanes*/) {
   constexpr u32 kCount = sizeof...(Lane);
-  const V evens = __builtin_shufflevector(a, b, ((Lane & Run) == 0 ? Lane : kCount + Lane - Run)...);
-  b = __builtin_shufflevector(a, b, ((Lane & Run) == 0 ? Lane + Run : kCount + Lane)...);
+  const V evens = __builtin_shufflevector(a, b, ((Lane & Width) == 0 ? Lane : kCount + Lane - Width)...);
+  b = __builtin_shufflevector(a, b, ((Lane & Width) == 0 ? Lane + Width : kCount + Lane)...);
   a = evens;
 }
 
 /// Transposes the square of `Count` vectors at `rows`.
-template <u32 Count, u32 Run = Count / 2, class V>
+template <u32 Count, u32 Width = Count / 2, class V>
 HWY_INLINE void transpose(V* rows) {
   GGUF64_UNROLL
   for (u32 row = 0; row < Count; ++row) {
-    if ((row & Run) == 0) swap_runs<Run>(rows[row], rows[row + Run], std::make_integer_sequence<u32, Count>{});
+    if ((row & Width) == 0) swap_runs<Width>(rows[row], rows[row + Width], std::make_integer_sequence<u32, Count>{});
   }
-  if constexpr (Run > 1) transpose<Count, Run / 2>(rows);
+  if constexpr (Width > 1) transpose<Count, Width / 2>(rows);
 }
 
 /// Reads a record of `Count` 32-bit fields for each lane, from `record(lane)`: vector i gets every field i.

@@ -32,12 +32,19 @@ __global__ void trace_winners(Grid grid, Segments segments, const u32* positions
   }
 }
 
+/// Of a row's sorted indices, writes those within the limit with their keys, and how many they are.
 template <class Value>
-__global__ void rank_values(Grid grid, const Value* row, SortSpec spec, Type index_type, const void* indices,
-                            Ranked* out) {
+__global__ void rank_values(Grid grid, const Value* row, SortSpec spec, Type index_type, const void* indices, u64 limit,
+                            Ranked* out, u64* count) {
+  const auto ranked_at = [&](u64 place) {
+    const u64 index = load_index(indices, index_type, place);
+    return Ranked{sort_key(row[index], spec.order), index};
+  };
   for (u64 i = grid.thread(); i < spec.keep; i += grid.threads()) {
-    const u64 index = load_index(indices, index_type, i);
-    out[i] = {sort_key(row[index], spec.order), index};
+    const Ranked ranked = ranked_at(i);
+    if (ranked.key > limit) return;
+    out[i] = ranked;
+    if (i + 1 == spec.keep || ranked_at(i + 1).key > limit) *count = i + 1;
   }
 }
 
@@ -99,14 +106,18 @@ void argsort(Queue& queue, const Values& values, const SortSpec& spec, void* ind
   sort_rows(queue, values, spec, indices, 0);
 }
 
-std::vector<Ranked> rank(Queue& queue, const Values& row, const SortSpec& spec, const void* indices) {
-  auto* out = queue.results.reserve<Ranked>(spec.keep);
+std::vector<Ranked> contenders(Queue& queue, const Values& row, const SortSpec& spec, u64 limit) {
+  u8* indices = queue.scratch(0).reserve(bytes_of(spec.index_type(), spec.keep));
+  sort_rows(queue, row, spec, indices, 1);
+  auto* out = queue.results.reserve<Ranked>(spec.keep + 1);
+  u64* count = &out[spec.keep].index;
+  *count = 0;
   visit_sortable(row.type, [&]<class Value>(Value) {
     queue.launch(rank_values<Value>, Queue::elementwise(spec.keep), static_cast<const Value*>(row.data), spec,
-                 spec.index_type(), indices, out);
+                 spec.index_type(), indices, limit, out, count);
   });
   queue.synchronize();
-  return {out, out + spec.keep};
+  return {out, out + *count};
 }
 
 }  // namespace gguf64::cuda

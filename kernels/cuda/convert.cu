@@ -61,7 +61,15 @@ __global__ void cast_values(Grid grid, Values values, Type to, void* out, u32* l
   if (overflowed) *lost = 1;
 }
 
+__global__ void add_to_values(Grid grid, float* values, u64 count, float addend) {
+  for (u64 i = grid.thread(); i < count; i += grid.threads()) values[i] = sum_of(values[i], addend);
+}
+
 }  // namespace
+
+void add(Queue& queue, float* values, u64 count, float addend) {
+  queue.launch(add_to_values, Queue::elementwise(count), values, count, addend);
+}
 
 void decode(Queue& queue, const Values& values, Type to, void* out) {
   visit_type<has_f32_values>(values.type, [&]<Type From>(Tag<From>) {

@@ -110,6 +110,7 @@ class CudaEngine final : public Engine {
   void decode(const Values& values, Type to, void* out) override { cuda::decode(queue_, values, to, out); }
   void cast(const Values& values, Type to, void* out) override { cuda::cast(queue_, values, to, out); }
   void encode(const Values& values, Type to, void* out) override { cuda::encode(queue_, values, to, out); }
+  void add(float* values, u64 count, float addend) override { cuda::add(queue_, values, count, addend); }
 
   void gather(const Values& values, const Layout& layout, void* out) override {
     cuda::gather(queue_, values, layout, values.type, out);
@@ -125,8 +126,8 @@ class CudaEngine final : public Engine {
     cuda::argsort(queue_, values, spec, indices);
   }
 
-  std::vector<Ranked> rank(const Values& row, const SortSpec& spec, const void* indices) override {
-    return cuda::rank(queue_, row, spec, indices);
+  std::vector<Ranked> contenders(const Values& row, const SortSpec& spec, u64 limit) override {
+    return cuda::contenders(queue_, row, spec, limit);
   }
 
   void hash(const void* bytes, const Blake3::Cut& cut, Blake3& message) override {

@@ -71,6 +71,12 @@ GGUF64_FN FloatBits<T> round_to(float value, bool& lost) {
   }
 }
 
+/// With NaN in its one form.
+GGUF64_FN float sum_of(float a, float b) {
+  bool lost = false;
+  return std::bit_cast<float>(round_to<Type::F32>(a + b, lost));
+}
+
 // Rounding to odd keeps a trace of the dropped bits, so that a second rounding gives what a single one would.
 
 GGUF64_FN double round_to_odd(i64 value) {

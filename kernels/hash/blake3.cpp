@@ -64,26 +64,43 @@ void Blake3::add_whole_group(u64 group, std::span<const u8> bytes) {
   }
 }
 
+u64 Blake3::size_of_group(u64 group) const { return std::min(kGroupBytes, message_bytes_ - group * kGroupBytes); }
+
+void Blake3::add_fragment(u64 group, Fragment fragment) {
+  std::unique_lock lock(mutex_);
+  PartialGroup& partial = partial_groups_[group];
+  partial.filled += fragment.bytes.size();
+  partial.fragments.push_back(std::move(fragment));
+  if (partial.filled < size_of_group(group)) return;
+  const auto complete = partial_groups_.extract(group);
+  lock.unlock();
+
+  std::vector<u8> bytes(size_of_group(group));
+  for (const Fragment& each : complete.mapped().fragments) std::ranges::copy(each.bytes, bytes.data() + each.start);
+  add_whole_group(group, bytes);
+}
+
+void Blake3::add(Blake3& part) {
+  for (auto& [group, partial] : part.partial_groups_) {
+    for (Fragment& fragment : partial.fragments) add_fragment(group, std::move(fragment));
+  }
+  const std::scoped_lock lock(mutex_);
+  received_ += part.received_;
+  for (const auto& [at, subtree] : part.forest_) graft(forest_, at, subtree);
+  if (part.last_) last_ = part.last_;
+}
+
 void Blake3::add_bytes(u64 offset, std::span<const u8> bytes) {
   if (offset + bytes.size() > message_bytes_) throw UsageError("the bytes reach past the end of the message");
   while (!bytes.empty()) {
     const u64 group = offset / kGroupBytes;
-    const u64 group_size = std::min(kGroupBytes, message_bytes_ - group * kGroupBytes);
+    const u64 group_size = size_of_group(group);
     const u64 start = offset % kGroupBytes;
     const auto part = bytes.first(std::min(bytes.size(), group_size - start));
     if (part.size() == group_size) {
       add_whole_group(group, part);
     } else {
-      std::unique_lock lock(mutex_);
-      Fragment& fragment = fragments_[group];
-      fragment.bytes.resize(group_size);
-      std::ranges::copy(part, fragment.bytes.data() + start);
-      fragment.filled += part.size();
-      if (fragment.filled == group_size) {
-        const auto complete = fragments_.extract(group);
-        lock.unlock();
-        add_whole_group(group, complete.mapped().bytes);
-      }
+      add_fragment(group, {start, {part.begin(), part.end()}});
     }
     offset += part.size();
     bytes = bytes.subspan(part.size());
@@ -91,8 +108,8 @@ void Blake3::add_bytes(u64 offset, std::span<const u8> bytes) {
 }
 
 Digest Blake3::digest() const {
-  if (received_ != message_bytes_) throw UsageError("the message is not complete");
-  ChainingValue value = last_;
+  if (received_ != message_bytes_ || !last_) throw UsageError("the message is not complete");
+  ChainingValue value = *last_;
   for (auto left = forest_.rbegin(); left != forest_.rend(); ++left) {
     value = cpu::hash_parent(left->second.value, value, left->first == 0);
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -35,12 +36,15 @@ class Blake3 {
 
   static Digest of(std::span<const u8> message);
 
+  [[nodiscard]] u64 size() const { return message_bytes_; }
   [[nodiscard]] Cut cut(u64 offset, u64 size) const;
 
   // Each byte of the message must be given exactly once.
   /// Each node is the top of `groups_each` groups, a power of two that divides `first_group`.
   void add_groups(u64 first_group, std::span<const ChainingValue> nodes, u64 groups_each = 1);
   void add_bytes(u64 offset, std::span<const u8> bytes);
+  /// Takes over all that was given to another hasher of the same message.
+  void add(Blake3& part);
 
   [[nodiscard]] Digest digest() const;
 
@@ -50,12 +54,18 @@ class Blake3 {
     ChainingValue value;
   };
   struct Fragment {
+    u64 start;  ///< In its group.
     std::vector<u8> bytes;
+  };
+  struct PartialGroup {
+    std::vector<Fragment> fragments;
     u64 filled = 0;
   };
   using Forest = std::map<u64, Subtree>;  ///< By first group.
 
+  [[nodiscard]] u64 size_of_group(u64 group) const;
   static void graft(Forest& forest, u64 first_group, Subtree subtree);
+  void add_fragment(u64 group, Fragment fragment);
   void add_whole_group(u64 group, std::span<const u8> bytes);
 
   u64 message_bytes_;
@@ -63,8 +73,8 @@ class Blake3 {
   std::mutex mutex_;
   u64 received_ = 0;
   Forest forest_;
-  std::map<u64, Fragment> fragments_;
-  ChainingValue last_{};
+  std::map<u64, PartialGroup> partial_groups_;
+  std::optional<ChainingValue> last_;
 };
 
 }  // namespace gguf64

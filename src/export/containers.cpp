@@ -64,7 +64,8 @@ u64 append_keys(std::string& bytes, const Model& model, std::span<const Product>
     return key.starts_with("split.") || (converted_to && key.starts_with("quantize.imatrix."));
   };
   for (const Product& product : products) {
-    if (product.rearranged) changes[std::string(kTrueShapePrefix) + product.name] = std::nullopt;
+    const bool rearranged = product.sort || product.source.is_strided();
+    if (rearranged) changes[std::string(kTrueShapePrefix) + product.name] = std::nullopt;
   }
 
   u64 count = 0;
@@ -116,7 +117,7 @@ Container safetensors_container(std::span<const Product> products) {
     const Product& product = products[i];
     const std::string key = json::string(product.name);
     if (!keys.insert(key).second) {
-      throw DataError(product.view.tensor->label() + " has a name that safetensors cannot tell from another",
+      throw DataError(product.origin().label() + " has a name that safetensors cannot tell from another",
                       remedies::kWriteGgufOrExclude);
     }
     table += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", key, name_of(product.type),

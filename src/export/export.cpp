@@ -7,26 +7,28 @@
 #include "export/file_sink.hpp"
 #include "export/hf/folder.hpp"
 #include "export/text_sink.hpp"
+#include "remedies.hpp"
 
 namespace gguf64 {
 namespace {
 
-void require_fit(std::span<const Product> products, Format format) {
+void require_fit(std::span<const Product> products, const Recipe& recipe, Format format) {
   for (const Product& product : products) {
-    const Tensor& tensor = *product.view.tensor;
-    if (format != Format::kNpy || tensor.companion == nullptr || product.view.factors) continue;
-    throw UsageError(fmt::format("{} has the scale '{}', and npy holds one tensor; --dtype multiplies the two",
-                                 tensor.label(), tensor.companion->name));
+    const Tensor& tensor = product.origin();
+    if (format != Format::kNpy || !recipe.copies() || tensor.ingredients.empty()) continue;
+    throw UsageError(
+        fmt::format("{} has the scale '{}', and npy holds one tensor", tensor.label(), tensor.ingredients[0]->name),
+        remedies::kConvertToFloats);
   }
   if (format == Format::kNpy && products.size() != 1) {
-    throw UsageError(fmt::format("npy holds one tensor, but {} are selected; pick one with -t, or write safetensors",
-                                 products.size()));
+    throw UsageError(fmt::format("npy holds one tensor, but {} are selected", products.size()), remedies::kSelectOne);
   }
   if (format == Format::kGguf || format == Format::kRaw) return;
   for (const Product& product : products) {
     if (!is_block(product.type)) continue;
-    throw UsageError(fmt::format("{} would be {}, which only GGUF and raw can hold; use --dtype f32, f16 or bf16",
-                                 product.view.tensor->label(), name_of(product.type)));
+    throw UsageError(fmt::format("{} would be {}, which only GGUF and raw can hold", product.origin().label(),
+                                 name_of(product.type)),
+                     remedies::kConvertToFloats);
   }
 }
 
@@ -48,7 +50,7 @@ void export_tensors(const Model& model, const Selection& selection, const Recipe
     const bool dequantizes =
         recipe.type && is_float(*recipe.type) && !recipe.sort && recipe.slice.empty() && recipe.permutation.empty();
     if (!dequantizes || !selection.is_everything()) {
-      throw UsageError("--format hf takes a whole model, from dequantize; leave out -t, -x, --part and --slice");
+      throw UsageError("a Hugging Face folder takes a whole model", remedies::kDequantizeAll);
     }
     hf::export_folder(model, *recipe.type, destination, execution);
     return;
@@ -59,7 +61,7 @@ void export_tensors(const Model& model, const Selection& selection, const Recipe
     purpose = destination.spare && !is_narrowed(model, selection) ? Purpose::kModel : Purpose::kGguf;
   }
   std::vector<Product> products = plan_products(model, tensors, recipe, purpose, *execution.observer);
-  require_fit(products, format);
+  require_fit(products, recipe, format);
   if (model.is_rotated() && format != Format::kGguf) {
     execution.observer->warn(model.path() + ": its weights are Hadamard-rotated, and are written as they are");
   }
@@ -70,8 +72,7 @@ void export_tensors(const Model& model, const Selection& selection, const Recipe
     TextSink sink(file, products);
     produce(products, sink, execution);
   } else {
-    if (file.is_terminal())
-      throw UsageError("will not send binary data to a terminal; redirect it, or use --format text");
+    if (file.is_terminal()) throw UsageError("will not send binary data to a terminal", remedies::kWriteText);
     FileSink sink;
     sink.add_file(file, container, products);
     produce(products, sink, execution);

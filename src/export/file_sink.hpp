@@ -11,21 +11,21 @@ class FileSink : public Sink {
   /// Writes the header of the file that holds the next products.
   void add_file(OutputFile& file, const Container& container, std::span<const Product> products);
 
-  void prepare(Workload& workload) const override;
-  void take(Worker& worker, u64 product, u64 first, const Values& values) override;
+  [[nodiscard]] Needs needs() const override { return {streams_ ? Arrival::kInOrder : Arrival::kAsTiles}; }
+  [[nodiscard]] u32 lane_of(u64 product) const override { return slots_[product].lane; }
+  Delivery take(Worker& worker, const Portion& portion) override;
 
  private:
-  struct Place {
-    const Product* product;
+  struct Slot {
     OutputFile* file;
     u32 lane;
     u64 offset;
+    u64 bytes;
     u64 padding;
   };
 
-  std::vector<Place> places_;
+  std::vector<Slot> slots_;
   u32 files_ = 0;
-  u64 largest_file_ = 0;
   bool streams_ = false;
 };
 

@@ -24,6 +24,8 @@ struct Recipe {
   bool converts_all = false;  ///< F64 and integer tensors too, which otherwise pass through.
 
   static Recipe dequantize(Type type) { return {.type = type}; }
+
+  [[nodiscard]] bool copies() const { return !type && !sort; }
 };
 
 /// What the products are for.

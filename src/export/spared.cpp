@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "gguf/companions.hpp"
+#include "gguf/selection.hpp"
 
 namespace gguf64 {
 namespace {
@@ -65,7 +65,7 @@ class Rules {
   }
 
   [[nodiscard]] Type type_for(const Product& product) const {
-    const Tensor& tensor = *product.view.tensor;
+    const Tensor& tensor = product.origin();
     const Type stored = tensor.type();
     const Type wanted = product.type;
     if (is_integer(stored) || (stored == Type::F64 && wanted == Type::F64)) return stored;
@@ -74,7 +74,7 @@ class Rules {
     // Gemma's projectors transpose this one, which blocks do not survive.
     const bool transposed = has_convolutions_ && tensor.name.ends_with("input_projection.weight");
     if (product.has_whole_rows() && !(transposed && is_block(wanted))) return wanted;
-    return is_quantized(stored) || tensor.companion != nullptr ? Type::F32 : stored;
+    return is_quantized(stored) || !tensor.ingredients.empty() ? Type::F32 : stored;
   }
 
  private:

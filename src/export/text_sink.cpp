@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "kernels/formats/casts.hpp"
+#include "pipeline/worker.hpp"
 
 namespace gguf64 {
 namespace {
@@ -26,30 +27,24 @@ std::to_chars_result write_value(char* to, char* end, Type type, const u8* value
 
 }  // namespace
 
-void TextSink::prepare(Workload& workload) const {
-  workload.turns = kTurn + 1;
-  for (Job& job : workload.jobs) {
-    if (job.work == Work::kConvert) job.work = Work::kHostOnly;
-    job.scratch_bytes += kMostCharacters;
-  }
-}
+Sink::Needs TextSink::needs() const { return {.arrival = Arrival::kInOrder, .scratch_bytes = kMostCharacters}; }
 
-void TextSink::take(Worker& worker, u64 product, u64 first, const Values& values) {
-  const Product& made = products_[product];
-  const Shape shape = made.shape();
-  const u64 row_length = shape.empty() ? 1 : shape[0];
-  const u8* data = worker.fetch(values, made.type).data();
+Delivery TextSink::take(Worker& worker, const Portion& portion) {
+  const Product& product = products_[portion.product];
+  const u64 row_length = row_length_of(product.shape());
+  const u64 first = portion.region.offset;
+  const u8* data = worker.fetch(portion.values, portion.type).data();
 
-  std::string text = first == 0 ? "# " + printable(made.name) + "\n" : "";
+  std::string text = first == 0 ? "# " + printable(product.name) + "\n" : "";
   std::array<char, kMostCharacters> digits{};
-  for (u64 i = 0; i < values.count; ++i) {
-    text.append(digits.data(), write_value(digits.data(), digits.data() + digits.size(), made.type, data, i).ptr);
+  for (u64 i = 0; i < portion.values.count; ++i) {
+    text.append(digits.data(), write_value(digits.data(), digits.data() + digits.size(), portion.type, data, i).ptr);
     text += (first + i + 1) % row_length == 0 ? '\n' : ' ';
   }
-  worker.in_turn(kTurn, [&] {
+  return [this, text = std::move(text)](u32 /*stage*/) {
     file_.write(written_, text);
     written_ += text.size();
-  });
+  };
 }
 
 }  // namespace gguf64

@@ -10,8 +10,8 @@ class TextSink : public Sink {
  public:
   TextSink(OutputFile& file, std::span<const Product> products) : file_(file), products_(products) {}
 
-  void prepare(Workload& workload) const override;
-  void take(Worker& worker, u64 product, u64 first, const Values& values) override;
+  [[nodiscard]] Needs needs() const override;
+  Delivery take(Worker& worker, const Portion& portion) override;
 
  private:
   OutputFile& file_;

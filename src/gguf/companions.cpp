@@ -41,8 +41,7 @@ std::vector<std::string> companion_names(const Model& model, const Tensor& weigh
               remedies::kReadWholeSet);
 }
 
-}  // namespace
-
+/// The tensor that is named as this one's companion, if the model has one. It may be of any type and shape.
 const Tensor* find_companion(const Model& model, const Tensor& weight) {
   for (const std::string& name : companion_names(model, weight)) {
     if (const Tensor* scale = model.find(name)) return scale;
@@ -50,9 +49,32 @@ const Tensor* find_companion(const Model& model, const Tensor& weight) {
   return nullptr;
 }
 
+/// Whether `scale` is one F32 value, or one for each index of the last axis of a matrix or a stack.
 bool fits_as_companion(const Tensor& scale, const Tensor& weight) {
   const bool one_for_each = weight.shape.size() > 1 && scale.count() == weight.shape.back();
   return scale.known_type == Type::F32 && (scale.count() == 1 || one_for_each);
+}
+
+}  // namespace
+
+std::optional<Finding> link_companion(const Model& model, Tensor& weight) {
+  const Tensor* scale = find_companion(model, weight);
+  if (scale == nullptr) return std::nullopt;
+  if (fits_as_companion(*scale, weight)) {
+    weight.ingredients = {scale};
+    return std::nullopt;
+  }
+  if (!needs_companion(weight.type())) return std::nullopt;  // It is some other parameter.
+  // Ignoring it would give weights that are wrong by its factor.
+  return weight.finding(
+      codes::kMalformed,
+      fmt::format("has the companion '{}' ({} {}), which is not one F32 value, or one for each index of its last axis",
+                  scale->name, scale->type_name(), shape_text(scale->shape)));
+}
+
+Expression with_companion(const Tensor& weight) {
+  const Expression stored = Expression::stored(weight);
+  return weight.ingredients.empty() ? stored : stored.times(Expression::stored(*weight.ingredients.front()));
 }
 
 const Tensor* first_likely_scaled(const Model& model, std::span<const Tensor* const> tensors) {

@@ -41,7 +41,8 @@ Model::Model(std::unique_ptr<Store> file, bool single_shard, Companions companio
   find_architecture();
   index_tensors();
   for (Tensor& tensor : tensors_) {
-    if (companions == Companions::kOfAnyType || tensor.known_type == Type::NVFP4) link_companion(tensor);
+    if (companions == Companions::kOfNvfp4 && tensor.known_type != Type::NVFP4) continue;
+    if (const auto fault = link_companion(*this, tensor)) add_fault(findings_, *fault, {&tensor});
   }
   if (is_rotated()) {
     findings_.push_back({codes::kRotated, path() + ": holds Hadamard-rotated weights (prism.hadamard.*), which only "
@@ -148,23 +149,19 @@ void Model::index_tensors() {
   }
 }
 
-void Model::link_companion(Tensor& tensor) {
-  const Tensor* scale = find_companion(*this, tensor);
-  if (scale == nullptr) return;
-  if (fits_as_companion(*scale, tensor)) {
-    tensor.companion = scale;
-    return;
-  }
-  if (!needs_companion(tensor.type())) return;  // It is some other parameter.
-  // Ignoring it would give weights that are wrong by its factor.
-  add_fault(
-      findings_,
-      tensor.finding(
-          codes::kMalformed,
-          fmt::format(
-              "has the companion '{}' ({} {}), which is not one F32 value, or one for each index of its last axis",
-              scale->name, scale->type_name(), shape_text(scale->shape))),
-      {&tensor});
+Expression Model::values(const Tensor& tensor) const {
+  return fault_among(tensor.ingredients) == nullptr ? with_companion(tensor) : Expression::stored(tensor);
+}
+
+std::vector<Expression> Model::values(const Tensors& tensors, Observer& observer) const {
+  require_companions_in_reach(*this, tensors, observer);
+  std::vector<Expression> all;
+  for (const Tensor* tensor : without_ingredients(tensors)) all.push_back(values(*tensor));
+  return all;
+}
+
+bool Model::may_hide_ingredients_of(const Tensors& tensors) const {
+  return first_likely_scaled(*this, tensors) != nullptr;
 }
 
 const Tensor* Model::find(std::string_view name) const {

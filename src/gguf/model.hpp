@@ -9,6 +9,8 @@
 
 #include "gguf/header.hpp"
 #include "gguf/surplus.hpp"
+#include "io/observer.hpp"
+#include "pipeline/expression.hpp"
 
 namespace gguf64 {
 
@@ -51,6 +53,14 @@ class Model {
   [[nodiscard]] const std::vector<Tensor>& tensors() const { return tensors_; }
   [[nodiscard]] const Tensor* find(std::string_view name) const;
 
+  /// What a tensor means: its stored values, with those of its ingredients that can be read.
+  [[nodiscard]] Expression values(const Tensor& tensor) const;
+  /// The same for sound tensors, but for those that are the others' ingredients. Values are wrong without theirs, so
+  /// this throws if one is in a shard that was not read, and warns if one might be.
+  [[nodiscard]] std::vector<Expression> values(const Tensors& tensors, Observer& observer) const;
+  /// Whether a missing shard is likely to hold one.
+  [[nodiscard]] bool may_hide_ingredients_of(const Tensors& tensors) const;
+
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
 
   /// Why tensors may be missing from the table, if they may.
@@ -67,7 +77,6 @@ class Model {
   void add_gap(Finding finding);
   void find_architecture();
   void index_tensors();
-  void link_companion(Tensor& tensor);
 
   std::vector<std::unique_ptr<Store>> stores_;  ///< The one that was given comes first.
   std::vector<std::string> set_paths_;

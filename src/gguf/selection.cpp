@@ -8,8 +8,6 @@
 #include <numeric>
 #include <set>
 
-#include "gguf/companions.hpp"
-
 namespace gguf64 {
 namespace {
 
@@ -44,7 +42,9 @@ std::string near_names(std::string_view typed, const std::vector<std::string_vie
 }
 
 u64 weight_of(const Tensor* tensor) {
-  return tensor->bytes.value_or(0) + (tensor->companion != nullptr ? tensor->companion->bytes.value_or(0) : 0);
+  u64 bytes = tensor->bytes.value_or(0);
+  for (const Tensor* ingredient : tensor->ingredients) bytes += ingredient->bytes.value_or(0);
+  return bytes;
 }
 
 /// Deals the tensors, largest first, to the lightest group.
@@ -70,11 +70,11 @@ Tensors select_readable(const Model& model, const Selection& selection, Observer
   return tensors;
 }
 
-/// Whether the selection names each tensor that it wants, and all are there with their companions.
+/// Whether the selection names each tensor that it wants, and all are there with their ingredients.
 bool is_within_reach(const Model& model, const Selection& selection) {
   Tensors named;
   for (const std::string& name : selection.include) named.push_back(model.find(name));
-  return !named.empty() && std::ranges::count(named, nullptr) == 0 && first_likely_scaled(model, named) == nullptr;
+  return !named.empty() && std::ranges::count(named, nullptr) == 0 && !model.may_hide_ingredients_of(named);
 }
 
 }  // namespace
@@ -135,11 +135,9 @@ Tensors select(const Model& model, const Selection& selection, const NameFilter&
   for (const Tensor& tensor : model.tensors()) {
     if (filter.takes(tensor.name)) tensors.push_back(&tensor);
   }
-  tensors = without_companions(std::move(tensors));
+  tensors = without_ingredients(std::move(tensors));
   if (selection.parts > 1) tensors = dealt_to(std::move(tensors), selection);
-  for (const Tensor* tensor : Tensors(tensors)) {
-    if (tensor->companion != nullptr) tensors.push_back(tensor->companion);
-  }
+  for (const Tensor* tensor : Tensors(tensors)) std::ranges::copy(tensor->ingredients, std::back_inserter(tensors));
   std::ranges::sort(tensors);  // They point into one table.
   tensors.erase(std::ranges::unique(tensors).begin(), tensors.end());
   return tensors;
@@ -178,12 +176,6 @@ Tensors select_sound(const Model& model, const Selection& selection, Observer& o
   return tensors;
 }
 
-Tensors select_for_values(const Model& model, const Selection& selection, Observer& observer) {
-  Tensors tensors = select_sound(model, selection, observer);
-  require_companions_in_reach(model, tensors, observer);
-  return tensors;
-}
-
 Tensors select_to_write(const Model& model, const Selection& selection, Observer& observer) {
   Tensors tensors = select_readable(model, selection, observer);
   const auto damage = std::ranges::find_if(model.findings(), &Finding::may_shift_data);
@@ -193,14 +185,6 @@ Tensors select_to_write(const Model& model, const Selection& selection, Observer
     if (!by_name && !is_narrowed(model, selection)) damage->raise();
     warn_of_shifted_data(model, observer);
   }
-  require_companions_in_reach(model, tensors, observer);
-  return tensors;
-}
-
-Tensors without_companions(Tensors tensors) {
-  std::unordered_set<const Tensor*> companions;
-  for (const Tensor* tensor : tensors) companions.insert(tensor->companion);
-  std::erase_if(tensors, [&](const Tensor* tensor) { return companions.contains(tensor); });
   return tensors;
 }
 

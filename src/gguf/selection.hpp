@@ -9,7 +9,8 @@
 
 namespace gguf64 {
 
-using Tensors = std::vector<const Tensor*>;
+/// It concerns the activations of an NVFP4 head, and llama.cpp refuses it beside any other.
+inline constexpr std::string_view kHeadInputScale = "output.input_scale";
 
 /// Which tensors to work on. A pattern is an exact name if a tensor has it, and a shell glob otherwise.
 struct Selection {
@@ -47,7 +48,7 @@ class NameFilter {
 
 std::vector<std::string_view> names_in(const Model& model);
 
-/// The selection's part of the tensors that the filter takes, each with its companion, in table order.
+/// The selection's part of the tensors that the filter takes, each with its ingredients, in table order.
 Tensors select(const Model& model, const Selection& selection, const NameFilter& filter);
 Tensors select(const Model& model, const Selection& selection, Observer& observer = Observer::none());
 
@@ -66,14 +67,8 @@ void warn_of_shifted_data(const Model& model, Observer& observer);
 /// select(), for reading: raises the obstacle, if there is one, and warns of shifted data.
 Tensors select_sound(const Model& model, const Selection& selection, Observer& observer = Observer::none());
 
-/// The same, for values, which are wrong without their companions.
-Tensors select_for_values(const Model& model, const Selection& selection, Observer& observer);
-
 /// The same, for writing. A copy would hide that its data was shifted, so that is raised too, unless the selection
 /// asks for particular tensors.
 Tensors select_to_write(const Model& model, const Selection& selection, Observer& observer);
-
-/// Without the companions that are folded into the others' values.
-Tensors without_companions(Tensors tensors);
 
 }  // namespace gguf64

@@ -1,6 +1,7 @@
 #include "gguf/tensor.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace gguf64 {
 
@@ -25,6 +26,13 @@ std::string Tensor::label() const { return file->path() + ": tensor '" + name + 
 
 Finding Tensor::finding(Code code, const std::string& predicate) const {
   return {code, label() + " " + predicate, name};
+}
+
+Tensors without_ingredients(Tensors tensors) {
+  std::unordered_set<const Tensor*> ingredients;
+  for (const Tensor* tensor : tensors) ingredients.insert(tensor->ingredients.begin(), tensor->ingredients.end());
+  std::erase_if(tensors, [&](const Tensor* tensor) { return ingredients.contains(tensor); });
+  return tensors;
 }
 
 std::optional<u64> count_of(const Shape& shape) {

@@ -22,8 +22,8 @@ struct Tensor {
   u64 offset = 0;  ///< From the start of the file.
   bool big_endian = false;
 
-  const Tensor* companion = nullptr;  ///< The scale that multiplies its values.
-  std::optional<u64> fault;           ///< Which of the model's findings stops it from being read.
+  std::vector<const Tensor*> ingredients;  ///< The other tensors that go into its values, such as a scale.
+  std::optional<u64> fault;                ///< Which of the model's findings stops it from being read.
 
   // For a tensor whose bytes are known.
   [[nodiscard]] Type type() const { return known_type.value(); }  // NOLINT(bugprone-unchecked-optional-access)
@@ -38,6 +38,11 @@ struct Tensor {
   [[nodiscard]] std::string label() const;
   [[nodiscard]] Finding finding(Code code, const std::string& predicate) const;
 };
+
+using Tensors = std::vector<const Tensor*>;
+
+/// Without those that only go into the others' values.
+Tensors without_ingredients(Tensors tensors);
 
 /// The number of values, unless the dimensions multiply past 2^63.
 std::optional<u64> count_of(const Shape& shape);

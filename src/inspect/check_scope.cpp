@@ -17,7 +17,7 @@ std::vector<std::string_view> with_names_in(const Model& model, std::vector<std:
 Names lines_of(const Model& model, const Selection& selection, const NameFilter& filter, bool values) {
   const Tensors tensors = select(model, selection, filter);
   Names names;
-  for (const Tensor* tensor : values ? without_companions(tensors) : tensors) names.insert(tensor->name);
+  for (const Tensor* tensor : values ? without_ingredients(tensors) : tensors) names.insert(tensor->name);
   return names;
 }
 
@@ -39,7 +39,8 @@ CheckScope::CheckScope(const Model& model, const Selection& selection, const std
   if (reopened_ != nullptr) {
     const Names lines(listed.begin(), listed.end());
     const auto is_listed_apart = [&](const Tensor& weight) {
-      return is_scaled_but_not_nvfp4(weight) && lines.contains(weight.name) && lines.contains(weight.companion->name);
+      return is_scaled_but_not_nvfp4(weight) && lines.contains(weight.name) &&
+             lines.contains(weight.ingredients[0]->name);
     };
     const bool unfolded = values && std::ranges::any_of(model.tensors(), is_listed_apart);
     const bool selected_apart = lines == lines_of(*reopened_, selection, filter_, values) &&

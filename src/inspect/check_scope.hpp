@@ -9,7 +9,7 @@
 namespace gguf64 {
 
 inline bool is_scaled_but_not_nvfp4(const Tensor& tensor) {
-  return tensor.companion != nullptr && tensor.known_type != Type::NVFP4;
+  return !tensor.ingredients.empty() && tensor.known_type != Type::NVFP4;
 }
 
 /// 0.1.0 took any scale but NVFP4's for a tensor like the others: it neither folded it in, nor selected it with its

@@ -2,62 +2,66 @@
 
 #include <deque>
 
-#include "gguf/companions.hpp"
+#include "pipeline/worker.hpp"
 
 namespace gguf64 {
 namespace {
 
 class DigestSink : public Sink {
  public:
-  explicit DigestSink(std::span<const Product> products) : products_(products) {
+  explicit DigestSink(std::span<const Product> products) {
     for (const Product& product : products) messages_.emplace_back(product.bytes());
   }
 
-  void prepare(Workload& workload) const override {
-    for (Job& job : workload.jobs) {
-      if (job.work == Work::kMove) job.work = Work::kHashBytes;
-      if (job.work == Work::kConvert) job.work = Work::kHashValues;
-      const double hashed = std::exchange(job.result_bytes, 0);
-      if (job.work == Work::kSort) job.scratch_bytes += hashed;
-    }
+  /// BLAKE3 would have to hold the ends of every run of a tile.
+  [[nodiscard]] Needs needs() const override { return {.arrival = Arrival::kAsRanges, .fetches = false}; }
+
+  Delivery take(Worker& worker, const Portion& portion) override {
+    Blake3& message = messages_[portion.product];
+    const auto part = std::make_shared<Blake3>(message.size());
+    worker.backend().hash(portion.values, portion.type, bytes_of(portion.type, portion.region.offset), *part);
+    return [&message, part](u32 /*stage*/) { message.add(*part); };
   }
 
-  void take(Worker& worker, u64 product, u64 first, const Values& values) override {
-    const Type type = products_[product].type;
-    worker.backend().hash(values, type, bytes_of(type, first), messages_[product]);
-  }
-
-  [[nodiscard]] Manifest manifest() const {
-    Manifest entries;
-    for (u64 i = 0; i < products_.size(); ++i) {
-      const Product& product = products_[i];
-      entries.push_back({hex_text(messages_[i].digest()), std::string(name_of(product.type)),
-                         shape_text(product.shape()), product.name});
-    }
-    sort_manifest(entries);
-    return entries;
-  }
+  [[nodiscard]] std::string digest(u64 product) const { return hex_text(messages_[product].digest()); }
 
  private:
-  std::span<const Product> products_;
   std::deque<Blake3> messages_;
 };
 
-Manifest digests_of(std::span<const Product> products, const Execution& execution) {
+/// `describe(product)` gives the type and the shape of its line.
+template <class Describe>
+Manifest manifest_of(std::span<const Product> products, const Execution& execution, Describe describe) {
   DigestSink sink(products);
   produce(products, sink, execution);
-  return sink.manifest();
+  Manifest manifest;
+  for (u64 i = 0; i < products.size(); ++i) {
+    const auto [type, shape] = describe(products[i]);
+    manifest.push_back({sink.digest(i), std::string(name_of(type)), shape_text(shape), products[i].name});
+  }
+  sort_manifest(manifest);
+  return manifest;
+}
+
+Manifest manifest_of_results(const Model& model, const Tensors& tensors, const Recipe& recipe,
+                             const Execution& execution) {
+  return manifest_of(plan_products(model, tensors, recipe, Purpose::kGguf, *execution.observer), execution,
+                     [](const Product& product) { return std::pair(product.type, product.shape()); });
+}
+
+Manifest manifest_of_file_bytes(const Tensors& tensors, const Execution& execution) {
+  std::vector<Product> products;
+  for (const Tensor* tensor : tensors) products.push_back({tensor->name, Expression::file_bytes(*tensor), Type::I8});
+  return manifest_of(products, execution,
+                     [](const Product& product) { return std::pair(product.origin().type(), product.origin().shape); });
 }
 
 }  // namespace
 
 Manifest checksum_tensors(const Model& model, const Tensors& tensors, const ChecksumOptions& options,
                           const Execution& execution) {
-  if (options.values) require_companions_in_reach(model, tensors, *execution.observer);
-  std::vector<Product> products =
-      plan_products(model, tensors, options.values ? Recipe::dequantize(Type::F32) : Recipe{}, Purpose::kGguf);
-  for (Product& product : products) product.view.keeps_byte_order = !options.values;
-  Manifest manifest = digests_of(products, execution);
+  Manifest manifest = options.values ? manifest_of_results(model, tensors, Recipe::dequantize(Type::F32), execution)
+                                     : manifest_of_file_bytes(tensors, execution);
   if (!options.metadata) return manifest;
 
   for (const Metadata::Entry& entry : model.metadata().entries()) {
@@ -80,8 +84,7 @@ Manifest checksum(const Model& model, const Selection& selection, const Checksum
 
 Manifest checksum_products(const Model& model, const Selection& selection, const Recipe& recipe,
                            const Execution& execution) {
-  const Tensors tensors = select_for_values(model, selection, *execution.observer);
-  return digests_of(plan_products(model, tensors, recipe, Purpose::kGguf), execution);
+  return manifest_of_results(model, select_sound(model, selection, *execution.observer), recipe, execution);
 }
 
 }  // namespace gguf64

@@ -1,9 +1,7 @@
 #include "inspect/diff.hpp"
 
 #include <algorithm>
-#include <deque>
 
-#include "gguf/companions.hpp"
 #include "pipeline/scheduler.hpp"
 
 namespace gguf64 {
@@ -33,24 +31,26 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
   const Finding* obstacle_b = obstacle_to(b, selection, in_b);
   if (obstacle_b != nullptr && obstacle_b->is_graver_than(obstacle_a)) obstacle_b->raise();
   if (obstacle_a != nullptr) obstacle_a->raise();
-  require_companions_in_reach(a, in_a, observer);
-  require_companions_in_reach(b, in_b, observer);
+  const std::vector<Expression> values_a = a.values(in_a, observer);
+  const std::vector<Expression> values_b = b.values(in_b, observer);
   warn_of_shifted_data(a, observer);
   warn_of_shifted_data(b, observer);
 
-  const Tensors valued_a = without_companions(select(a, {}, filter));
-  const Tensors valued_b = without_companions(in_b);
+  const Tensors valued_a = without_ingredients(select(a, {}, filter));
+  const Tensors valued_b = without_ingredients(in_b);
   const auto counterpart = [](const Model& model, const Tensors& valued, const Tensor& tensor) {
     const Tensor* found = model.find(tensor.name);
     return std::ranges::binary_search(valued, found) ? found : nullptr;
   };
   std::vector<TensorDiff> pairs;
-  for (const Tensor* tensor : without_companions(in_a)) {
+  for (const Expression& values : values_a) {
+    const Tensor* tensor = &values.origin();
     const Tensor* other = counterpart(b, valued_b, *tensor);
     const bool comparable = other != nullptr && trimmed(tensor->true_shape) == trimmed(other->true_shape);
     pairs.push_back({tensor, other, comparable ? kEqual : (other != nullptr ? kShape : kOnlyA)});
   }
-  for (const Tensor* tensor : valued_b) {
+  for (const Expression& values : values_b) {
+    const Tensor* tensor = &values.origin();
     if (selection.part == 1 && counterpart(a, valued_a, *tensor) == nullptr) pairs.push_back({nullptr, tensor, kOnlyB});
   }
   std::erase_if(pairs, [&](const TensorDiff& pair) {
@@ -59,19 +59,17 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
   return pairs;
 }
 
-void compare_values(const std::vector<TensorDiff*>& pairs, const Execution& execution) {
-  std::deque<View> views;
-  Workload workload;
-  for (const TensorDiff* pair : pairs) {
-    const View& a = views.emplace_back(View::of_values(*pair->a));
-    workload.jobs.push_back({&a, Work::kCompare, &views.emplace_back(View::of_values(*pair->b))});
-  }
+void compare_values(const Model& a, const Model& b, const std::vector<TensorDiff*>& pairs, const Execution& execution) {
+  Pass pass;
+  for (const TensorDiff* pair : pairs) pass.tasks.push_back({{a.values(*pair->a), b.values(*pair->b)}});
   std::mutex mutex;
-  run(workload, execution, [&](Worker& worker, const Chunk& chunk) {
-    const Difference part = worker.backend().compare(worker.load(), worker.load_other());
-    const std::scoped_lock lock(mutex);
-    pairs[chunk.job]->difference.add(part, chunk.first);
-  });
+  pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
+    return [&, part = worker.backend().compare(worker.values(0), worker.values(1))](u32 /*stage*/) {
+      const std::scoped_lock lock(mutex);
+      pairs[chunk.task]->difference.add(part, chunk.first());
+    };
+  };
+  run(pass, execution);
 }
 
 }  // namespace
@@ -91,7 +89,7 @@ Diff diff(const Model& a, const Model& b, const Selection& selection, const Diff
   for (TensorDiff& pair : result.tensors) {
     if (pair.status == kEqual) comparable.push_back(&pair);
   }
-  compare_values(comparable, execution);
+  compare_values(a, b, comparable, execution);
   for (TensorDiff* pair : comparable) {
     const Difference& difference = pair->difference;
     if (difference.unequal.count == 0) continue;

@@ -107,7 +107,7 @@ std::string_view name_of(Algorithm algorithm) { return kAlgorithms.at(static_cas
 
 std::vector<SerialLine> serial_hashes(const Tensors& tensors, const Algorithms& algorithms, bool per_tensor,
                                       const Execution& execution) {
-  // Each hasher is a turn of its own, so they run side by side, on neighbouring chunks.
+  // Each hasher is a stage of its own, so they run side by side, on neighbouring chunks.
   std::vector<Hasher> hashers;
   for (const Algorithm algorithm : algorithms) {
     if (per_tensor && algorithm != Algorithm::kUuid) hashers.emplace_back(algorithm);
@@ -115,24 +115,21 @@ std::vector<SerialLine> serial_hashes(const Tensors& tensors, const Algorithms& 
   const u64 each = hashers.size();
   for (const Algorithm algorithm : algorithms) hashers.emplace_back(algorithm);
 
-  std::vector<View> views;
-  for (const Tensor* tensor : tensors) views.emplace_back(View::of_blocks(*tensor)).keeps_byte_order = true;
-  Workload workload{.turns = narrow<u32>(hashers.size())};
-  for (const View& view : views) workload.jobs.push_back({&view, Work::kHostOnly});
-
   std::vector<SerialLine> lines(tensors.size() * each);
-  run(workload, execution, [&](Worker& worker, const Chunk& chunk) {
-    worker.load();
-    for (u32 turn = 0; turn < hashers.size(); ++turn) {
-      worker.in_turn(turn, [&] {
-        Hasher& hasher = hashers[turn];
-        hasher.add(worker.stored_bytes());
-        if (turn < each && chunk.first + chunk.count == views[chunk.job].count()) {
-          lines[chunk.job * each + turn] = {hasher.algorithm(), hasher.finish(), tensors[chunk.job]->name};
-        }
-      });
-    }
-  });
+  Pass pass{.ordered_stages = narrow<u32>(hashers.size())};
+  for (const Tensor* tensor : tensors) pass.tasks.push_back({{Expression::file_bytes(*tensor)}, Type::I8});
+  pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
+    const std::span<const u8> bytes = worker.fetch(worker.values(), Type::I8);
+    return [&, bytes](u32 stage) {
+      Hasher& hasher = hashers[stage];
+      hasher.add(bytes);
+      const bool ends_tensor = chunk.first() + chunk.count() == pass.tasks[chunk.task].count();
+      if (stage < each && ends_tensor) {
+        lines[chunk.task * each + stage] = {hasher.algorithm(), hasher.finish(), tensors[chunk.task]->name};
+      }
+    };
+  };
+  run(pass, execution);
   for (Hasher& hasher : std::span(hashers).subspan(each))
     lines.push_back({hasher.algorithm(), hasher.finish(), std::nullopt});
   return lines;

@@ -3,37 +3,48 @@
 #include "pipeline/scheduler.hpp"
 
 namespace gguf64 {
+namespace {
+
+void summarize(Pass pass, std::vector<TensorStats>& tensors, const Execution& execution) {
+  std::mutex mutex;
+  pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
+    return [&, part = worker.backend().summarize(worker.values())](u32 /*stage*/) {
+      const std::scoped_lock lock(mutex);
+      tensors[chunk.task].summary.add(part);
+    };
+  };
+  run(pass, execution);
+}
+
+void count_bins(Pass pass, std::vector<TensorStats>& tensors, const Execution& execution) {
+  std::mutex mutex;
+  pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
+    TensorStats& tensor = tensors[chunk.task];
+    if (tensor.summary.finite() == 0) return {};
+    Histogram part{static_cast<double>(tensor.summary.min), static_cast<double>(tensor.summary.max)};
+    worker.backend().count_bins(worker.values(), part);
+    return [&mutex, &tensor, part](u32 /*stage*/) {
+      const std::scoped_lock lock(mutex);
+      Histogram& all = tensor.histogram ? *tensor.histogram : tensor.histogram.emplace(Histogram{part.low, part.high});
+      std::ranges::transform(all.counts, part.counts, all.counts.begin(), std::plus{});
+    };
+  };
+  run(pass, execution);
+}
+
+}  // namespace
 
 Stats stats(const Model& model, const Selection& selection, bool histograms, const Execution& execution) {
   Stats result;
-  std::vector<View> views;
-  for (const Tensor* tensor : without_companions(select_for_values(model, selection, *execution.observer))) {
-    result.tensors.push_back({tensor});
-    views.push_back(View::of_values(*tensor));
+  Pass pass;
+  Observer& observer = *execution.observer;
+  for (const Expression& values : model.values(select_sound(model, selection, observer), observer)) {
+    result.tensors.push_back({&values.origin()});
+    pass.tasks.push_back({{values}});
   }
-  Workload workload;
-  for (const View& view : views) workload.jobs.push_back({&view, Work::kSummarize});
-
-  std::mutex mutex;
-  run(workload, execution, [&](Worker& worker, const Chunk& chunk) {
-    const Summary part = worker.backend().summarize(worker.load());
-    const std::scoped_lock lock(mutex);
-    result.tensors[chunk.job].summary.add(part);
-  });
+  summarize(pass, result.tensors, execution);
   for (const TensorStats& tensor : result.tensors) result.total.add(tensor.summary);
-  if (!histograms) return result;
-
-  for (Job& job : workload.jobs) job.work = Work::kCountBins;
-  run(workload, execution, [&](Worker& worker, const Chunk& chunk) {
-    TensorStats& tensor = result.tensors[chunk.job];
-    if (tensor.summary.finite() == 0) return;
-    Histogram part{static_cast<double>(tensor.summary.min), static_cast<double>(tensor.summary.max)};
-    worker.backend().count_bins(worker.load(), part);
-    const std::scoped_lock lock(mutex);
-    if (tensor.histogram)
-      std::ranges::transform(part.counts, tensor.histogram->counts, part.counts.begin(), std::plus{});
-    tensor.histogram = part;
-  });
+  if (histograms) count_bins(pass, result.tensors, execution);
   return result;
 }
 

@@ -12,20 +12,19 @@ namespace gguf64 {
 namespace {
 
 struct Scan {
-  View view;
+  Expression values;
   Tally non_finite{};
   ZeroRuns zeros{};
 };
 
-/// As much of the tensor as its file holds.
-View readable_part(const Tensor& tensor) {
-  View view =
-      tensor.companion != nullptr && !tensor.companion->fault ? View::of_values(tensor) : View::of_blocks(tensor);
-  const u64 present = tensor.file->size() - std::min(tensor.offset, tensor.file->size());
-  const TypeInfo& type = info(tensor.type());
-  view.layout =
-      Layout::dense({std::min(tensor.count() / type.block_values, present / type.block_bytes) * type.block_values});
-  return view;
+/// The whole bands of the tensor that its file holds.
+Expression readable_part(const Model& model, const Tensor& tensor) {
+  const u64 present_bytes = tensor.file->size() - std::min(tensor.offset, tensor.file->size());
+  Expression all = model.values(tensor);
+  if (present_bytes >= tensor.bytes) return all;
+  const Bands bands = tensor.bands();
+  const u64 present = present_bytes / bands.bytes() * bands.values();
+  return all.reshaped({tensor.count()}).sliced({{0, narrow<i64>(present)}});
 }
 
 std::vector<Scan> plan_scans(const Model& model, const Tensors& tensors) {
@@ -35,32 +34,45 @@ std::vector<Scan> plan_scans(const Model& model, const Tensors& tensors) {
   std::vector<Scan> scans;
   for (const Tensor* tensor : tensors) {
     if (!tensor->bytes) continue;
-    const View view = readable_part(*tensor);
-    const u64 bytes = tensor->fault ? bytes_of(view.type(), view.count()) : 0;
+    const Expression values = readable_part(model, *tensor);
+    const u64 bytes = tensor->fault ? tensor->bands().bytes_holding(values.count()) : 0;
     if (bytes > allowance) continue;
     allowance -= bytes;
-    scans.push_back({view});
+    scans.push_back({values});
   }
   return scans;
 }
 
 void run_scans(std::vector<Scan>& scans, const Execution& execution) {
-  Workload workload;
-  for (const Scan& scan : scans) {
-    Job& job = workload.jobs.emplace_back(Job{&scan.view, Work::kScan});
-    // Under one factor, blocks reach the kernel as they are, so it sees their scale bytes.
-    if (scan.view.factors && !scan.view.factors->empty())
-      job.period = scan.view.tensor->count() / scan.view.factors->size();
-  }
+  Pass pass;
+  for (const Scan& scan : scans) pass.tasks.push_back({{scan.values}});
   std::mutex mutex;
-  run(workload, execution, [&](Worker& worker, const Chunk& chunk) {
-    Scan& scan = scans[chunk.job];
-    const Tally tally = worker.backend().find_non_finite(worker.load());
-    const auto zeros = ZeroRuns::candidates(worker.stored_bytes(), bytes_of(scan.view.type(), chunk.first));
-    const std::scoped_lock lock(mutex);
-    scan.non_finite.add(tally, chunk.first);
-    for (const ZeroRuns::Run& zero_run : zeros) scan.zeros.add(zero_run);
-  });
+  pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
+    std::vector<ZeroRuns::Extent> zeros;
+    const auto watch = [&](u64 offset, std::span<const u8> bytes) {
+      std::ranges::copy(ZeroRuns::candidates(bytes, offset), std::back_inserter(zeros));
+    };
+    // Pieces reach the kernel as they are stored, so it sees their scale bytes.
+    Tally tally;
+    u64 first = chunk.first();
+    for (const Values& piece : worker.pieces(watch)) {
+      tally.add(worker.backend().find_non_finite(piece), first);
+      first += piece.count;
+    }
+    return [&mutex, &scan = scans[chunk.task], tally, zeros = std::move(zeros)](u32 /*stage*/) {
+      const std::scoped_lock lock(mutex);
+      scan.non_finite.add(tally, 0);
+      for (const ZeroRuns::Extent& extent : zeros) scan.zeros.add(extent);
+    };
+  };
+  run(pass, execution);
+}
+
+/// The byte to look at for a value that is not finite. Where a row has a scale, nothing else can make one.
+u64 offset_of_fault(const Tensor& tensor, u64 value) {
+  const Bands bands = tensor.bands();
+  const Bands::Place place = bands.place_of(value);
+  return tensor.offset + (bands.scale_bytes() > 0 ? bands.scale_offset(place) : bands.block_offset(place));
 }
 
 Finding located(const Tensor& tensor, Code code, const std::string& predicate, Tally values, u64 offset) {
@@ -74,21 +86,23 @@ Finding located(const Tensor& tensor, Code code, const std::string& predicate, T
 }
 
 void report(const Scan& scan, std::vector<Finding>& findings) {
-  const Tensor& tensor = *scan.view.tensor;
+  const Tensor& tensor = scan.values.origin();
   if (scan.non_finite.count > 0) {
     findings.push_back(located(tensor, codes::kNonFinite,
                                "has " + counted(scan.non_finite.count, "NaN or infinite value"), scan.non_finite,
-                               tensor.offset + bytes_of(tensor.type(), scan.non_finite.first)));
+                               offset_of_fault(tensor, scan.non_finite.first)));
   }
   const auto runs = scan.zeros.long_runs(tensor.bytes.value_or(0));
   if (runs.empty()) return;
-  const TypeInfo& type = info(tensor.type());
+  const Bands bands = tensor.bands();
+  const u64 wide_block_values = bands.values() / bands.blocks();
   Tally values;
   u64 bytes = 0;
-  for (const ZeroRuns::Run& zeros : runs) {
-    const u64 first_block = zeros.start / type.block_bytes;
-    values.add({(divide_up(zeros.end, type.block_bytes) - first_block) * type.block_values, 0},
-               first_block * type.block_values);
+  for (const ZeroRuns::Extent& zeros : runs) {
+    const Bands::Place first = bands.place_at(zeros.start);
+    const Bands::Place last = bands.place_at(zeros.end - 1);
+    const u64 blocks = (last.band - first.band) * bands.blocks() + last.block + 1 - first.block;
+    values.add({blocks * wide_block_values, 0}, bands.first_value(first));
     bytes += zeros.end - zeros.start;
   }
   const std::string predicate = bytes == tensor.bytes ? "has only zero bytes"
@@ -118,7 +132,7 @@ void examine(const Model& model, const Selection& selection, const Execution& ex
   run_scans(scans, execution);
   for (const Scan& scan : scans) {
     report(scan, result.findings);
-    if (scan.view.count() == scan.view.tensor->count()) ++result.checked;
+    if (scan.values.count() == scan.values.origin().count()) ++result.checked;
   }
 }
 
@@ -142,7 +156,8 @@ Validation validate(const std::string& path, bool single_shard, const Selection&
   } catch (const UsageError&) {
     throw;
   } catch (const DeviceError& error) {
-    result.findings.push_back({codes::kUnreadable, path + ": its values were not checked: " + error.what()});
+    result.findings.push_back(
+        Finding{codes::kUnreadable, path + ": its values were not checked: " + error.cause()}.with(error.remedy()));
   } catch (const Error& error) {
     result.findings.push_back(finding_of(error));
   }

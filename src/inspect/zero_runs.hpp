@@ -13,18 +13,19 @@ class ZeroRuns {
  public:
   static constexpr u64 kLongRun = kMiB;
 
-  struct Run {
+  struct Extent {
     u64 start;
     u64 end;
   };
 
   /// The runs in a piece that are long, or might be with their neighbours. Reads little of most data.
-  static std::vector<Run> candidates(std::span<const u8> piece, u64 offset);
+  static std::vector<Extent> candidates(std::span<const u8> piece, u64 offset);
 
-  void add(Run run);
+  /// It may touch or overlap others.
+  void add(Extent run);
 
   /// The runs that are long, or are all of `size` bytes, in order.
-  [[nodiscard]] std::vector<Run> long_runs(u64 size) const;
+  [[nodiscard]] std::vector<Extent> long_runs(u64 size) const;
 
  private:
   std::map<u64, u64> ends_;  ///< By start.

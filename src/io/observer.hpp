@@ -12,6 +12,8 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void started(const std::string& /*device*/, u64 /*workers*/, u64 /*input_bytes*/) {}
+  /// A GPU has been started beside the CPU, and so many of the workers may use it.
+  virtual void joined(const std::string& /*device*/, u64 /*workers*/) {}
   virtual void advanced(u64 /*input_bytes_done*/) {}
   /// Whether it succeeded or not.
   virtual void stopped() {}

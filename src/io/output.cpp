@@ -32,6 +32,13 @@ void require_room(int descriptor, const std::string& path, u64 bytes) {
                           size_text(bytes), size_text(room)));
 }
 
+void claim_room(int descriptor, const std::string& path, u64 bytes) {
+  // fallocate would take every free block before it failed, and other programs' writes would fail meanwhile.
+  require_room(descriptor, path, bytes);
+  if (fallocate(descriptor, 0, 0, narrow<off_t>(bytes)) == 0) return;
+  if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT) throw_system_error(path, "write");
+}
+
 void refuse_existing(const std::string& path) { throw UsageError(path + ": already exists", remedies::kForce); }
 
 void OutputPolicy::require_not_input(const std::string& path, const struct stat& status) const {
@@ -96,11 +103,7 @@ void OutputFile::open_directly(int descriptor) {
 }
 
 void OutputFile::reserve(u64 bytes) {
-  if (is_direct() || bytes == 0) return;
-  // fallocate would take every free block before it failed, and other programs' writes would fail meanwhile.
-  require_room(descriptor_.get(), path_, bytes);
-  if (fallocate(descriptor_.get(), 0, 0, narrow<off_t>(bytes)) == 0) return;
-  if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT) throw_system_error(path_, "write");
+  if (!is_direct() && bytes > 0) claim_room(descriptor_.get(), path_, bytes);
 }
 
 void OutputFile::write(u64 offset, std::span<const u8> bytes) {

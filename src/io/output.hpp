@@ -68,6 +68,9 @@ class OutputFile {
 /// Throws unless the file system of this open file or folder, which messages call `path`, has so many bytes free.
 void require_room(int descriptor, const std::string& path, u64 bytes);
 
+/// The same, and then gives the file that much, where its file system can.
+void claim_room(int descriptor, const std::string& path, u64 bytes);
+
 Descriptor open_folder(const std::filesystem::path& folder);
 
 /// Waits until a folder's entries are on disk.

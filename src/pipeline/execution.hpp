@@ -20,7 +20,7 @@ struct Device {
 struct Execution {
   Device device{};
   u32 threads = 0;          ///< 0 for the cores that this process may use.
-  u64 memory = 256 * kMiB;  ///< Bounds the working buffers, unless one row of a sort needs more.
+  u64 memory = 256 * kMiB;  ///< Bounds the working buffers, unless a sort needs more for one row.
   Observer* observer = &Observer::none();
 };
 

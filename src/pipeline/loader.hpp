@@ -1,45 +1,45 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "kernels/backend.hpp"
-#include "pipeline/view.hpp"
+#include "pipeline/expression.hpp"
+#include "pipeline/read_plan.hpp"
 
 namespace gguf64 {
 
-/// Brings ranges of views from their files into a backend's memory, reading only the bytes that they need.
+/// Values in a backend's memory, one piece after the other.
+using Pieces = std::vector<Values>;
+
+/// Sees each stretch of a tensor's stored bytes that is read, with its offset in the tensor.
+using ByteWatcher = std::function<void(u64 offset, std::span<const u8> bytes)>;
+
+/// The evaluator's leaves: brings runs of a stored tensor into a backend's memory.
 class Loader {
  public:
   Loader(Backend& backend, u64 window_bytes);
 
-  /// Values [first, first + count) of the view, until the next call: in their stored type unless that would
-  /// break up blocks or mix scales. Wait for the backend between calls.
-  Values load(const View& view, u64 first, u64 count);
+  static Grain grain_of(const Expression::Stored& stored);
 
-  /// After loading a contiguous range: its stored bytes, on the host.
-  [[nodiscard]] std::span<const u8> stored_bytes() const { return stored_; }
+  /// The runs' values in their stored type, until the next call.
+  Pieces load(const Expression::Stored& stored, const Layout& runs, const ByteWatcher& watch);
 
   void require_intact() const { reader_.require_intact(); }
 
-  /// The working memory that loading takes for each value.
-  static double bytes_per_value(const View& view);
-
  private:
-  Values load_runs(const View& view, std::span<const Layout> boxes);
-  std::span<const u8> stage_runs(const View& view, std::span<const Layout> boxes, u64 bytes);
-  Values with_factors(const View& view, std::span<const Layout> boxes, const Values& blocks);
-  void load_box(const View& view, const Layout& box, u64 most_staged, u8* out);
-  void pick(const View& view, const Layout& ascending, u64 most_staged, u8* out);
+  class Gatherer;
+
+  Values load_flat(const Expression::Stored& stored, const Layout& runs, const ByteWatcher& watch);
+  Pieces load_banded(const Tensor& tensor, const Layout& runs, const ByteWatcher& watch);
+  const u8* view_in_place(const Tensor& tensor, u64 offset, u64 size, const ByteWatcher& watch);
+  std::span<u8> staging(u64 size);
+  const u8* upload(std::span<const u8> bytes);
 
   Backend& backend_;
   Reader reader_;
-  std::span<const u8> stored_;
-  bool staged_ = false;
   Scratch staging_;
   Scratch uploaded_;
-  Scratch scaled_;
-  Scratch picked_;
-  Scratch arranged_;
 };
 
 }  // namespace gguf64

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "pipeline/loader.hpp"
+#include "pipeline/footprint.hpp"
+#include "pipeline/read_plan.hpp"
 
 namespace gguf64 {
 namespace {
@@ -18,98 +19,177 @@ constexpr double kCpuResultBytes = 512 * kKiB;
 constexpr double kCpuChunkBytes = 5 * kMiB;
 constexpr double kGpuChunkBytes = 10 * kMiB;
 
+/// A tile of this much memory has long enough runs, and a larger one would only take longer to fill.
+constexpr double kTileBytes = 32 * kMiB;
+
+// Runs of a permutation's source: those that are read at full speed, and the shortest that are not a waste.
+constexpr double kAmpleRunBytes = 2 * kKiB;
+constexpr double kLeastRunBytes = 512;
+
+/// Shorter runs are still better than tiles if the source is swept no more often than this.
+constexpr u64 kMostSweeps = 4;
+
 constexpr u64 kLargestWindow = 8 * kMiB;
 
+/// Each worker gets at least this many draws, so that they finish together.
+constexpr u64 kLeastDraws = 16;
+
 u64 clamped(double size) { return static_cast<u64>(std::min(size, 0x1p62)); }
+u64 bytes_for(u64 values, double bytes_each) { return clamped(static_cast<double>(values) * bytes_each); }
+u64 values_in(double bytes, double bytes_each) { return clamped(bytes / bytes_each); }
 
-u64 least_values(const Job& job) { return std::min(job.granule, job.view->count()); }
+/// For each value.
+struct Cost {
+  double input_bytes = 0;
+  double working_bytes = 0;
+};
 
-/// The values in a chunk that reads its source in runs of a useful length. Each smaller one is another pass over a
-/// transposed source, which more workers would only multiply.
-u64 efficient_values(const Job& job) {
-  u64 values = 1;
-  const Layout merged = job.view->layout.merged();
-  for (const Axis& axis : merged.axes) {
-    if (axis.stride == 1) return values * std::min(axis.extent, kLargestBlock);
-    values *= axis.extent;
+Cost cost_of(const Task& task) {
+  Cost cost{0, task.result_bytes + task.scratch_bytes};
+  for (const Expression& input : task.inputs) {
+    const Footprint footprint = footprint_of(input, task.wanted);
+    cost.input_bytes += footprint.stored_bytes;
+    cost.working_bytes += footprint.stored_bytes + footprint.scratch_bytes;
   }
-  return 1;
+  return cost;
 }
 
-/// A power of two, which BLAKE3 can take whole, unless the granule does not divide it.
-u64 chunk_values_of(const Job& job, u64 share, bool on_gpu) {
-  double values = static_cast<double>(share) / job.working_bytes();
-  // A permuted view reads longer runs in larger chunks.
-  if (std::ranges::is_sorted(job.view->layout.merged().axes, {}, &Axis::stride)) {
-    values =
-        std::min(values, (on_gpu ? kGpuChunkBytes : kCpuChunkBytes) / std::max(job.input_bytes(), job.result_bytes));
-    if (!on_gpu && job.result_bytes > 0) values = std::min(values, kCpuResultBytes / job.result_bytes);
+/// The shortest range that reads runs of so many bytes; 0 if the task reads in order anyway.
+u64 slab_of(const Task& task, Cost cost, double run_bytes) {
+  if (!task.inputs[0].is_strided() || task.count() == 0) return 0;
+  const Layout merged = task.inputs[0].layout().merged();
+  if (std::ranges::is_sorted(merged.axes, {}, &Axis::stride)) return 0;
+  const u64 run_values = std::max(kLargestBlock, std::bit_floor(values_in(run_bytes, cost.input_bytes)));
+  return slab_values(merged, run_values);
+}
+
+bool is_tiled(const Task& task, Cost cost) {
+  return task.takes_tiles && slab_of(task, cost, kAmpleRunBytes) > values_in(kTileBytes, cost.working_bytes);
+}
+
+/// The memory below which a worker cannot do the task, or would do it badly.
+u64 least_share_for(const Task& task, Cost cost, u64 memory) {
+  const u64 needed = bytes_for(std::min(task.granule, task.count()), cost.working_bytes) + task.held_bytes;
+  const u64 slab_bytes = bytes_for(slab_of(task, cost, kAmpleRunBytes), cost.working_bytes);
+  const u64 useful = is_tiled(task, cost) ? clamped(kTileBytes) : slab_bytes;
+  return std::max(needed, std::min(useful, memory / 2));
+}
+
+u64 range_values_of(const Task& task, Cost cost, u64 share, Processor processor) {
+  const bool on_gpu = processor == Processor::kGpu;
+  const double moved_bytes = std::max(cost.input_bytes, task.result_bytes);
+  u64 suited = values_in(on_gpu ? kGpuChunkBytes : kCpuChunkBytes, moved_bytes);
+  if (!on_gpu && task.result_bytes > 0) suited = std::min(suited, values_in(kCpuResultBytes, task.result_bytes));
+  const u64 affordable = values_in(static_cast<double>(share), cost.working_bytes);
+
+  // BLAKE3 takes a power of two whole, but a permutation gains more from whole blocks of its source.
+  u64 values = std::bit_floor(std::min(suited, affordable));
+  if (const u64 slab = slab_of(task, cost, kAmpleRunBytes); slab > values) {
+    const u64 one_block_slab = slab_of(task, cost, 0);
+    values = std::min(slab, affordable);
+    if (values > one_block_slab) values = round_down(values, one_block_slab);
   }
-  return std::max(job.granule, round_down(std::bit_floor(clamped(values)), job.granule));
+  return std::max(task.granule, round_down(std::max(values, kLargestBlock), task.granule));
 }
 
 }  // namespace
 
-double Job::input_bytes() const {
-  const auto stored = [](const View* of) {
-    return of == nullptr ? 0 : static_cast<double>(info(of->type()).block_bytes) / info(of->type()).block_values;
-  };
-  return stored(view) + stored(other);
+bool needs_tiles(const Task& task, u64 memory) {
+  const Cost cost = cost_of(task);
+  const u64 affordable = values_in(static_cast<double>(memory) / 2, cost.working_bytes);
+  const u64 once_through = slab_of(task, cost, static_cast<double>(task.count()) * cost.input_bytes);
+  return slab_of(task, cost, kLeastRunBytes) > affordable && once_through / kMostSweeps > affordable;
 }
 
-double Job::working_bytes() const {
-  return Loader::bytes_per_value(*view) + (other != nullptr ? Loader::bytes_per_value(*other) : 0) + result_bytes +
-         scratch_bytes;
-}
-
-Plan::Plan(const Workload& workload, u64 threads, u64 memory, bool on_gpu) : jobs_(workload.jobs) {
-  double total = 0;
+Plan::Plan(const Pass& pass, u64 threads, u64 memory) : tasks_(&pass.tasks) {
+  double working_bytes = 0;
   u64 least_share = kLeastPerWorker;
-  for (const Job& job : jobs_) {
-    total += static_cast<double>(job.view->count()) * job.working_bytes();
-    least_share = std::max(least_share, clamped(static_cast<double>(least_values(job)) * job.working_bytes()));
-    least_share = std::max(
-        least_share, std::min(memory / 2, clamped(static_cast<double>(efficient_values(job)) * job.working_bytes())));
+  bool only_views = true;
+  for (const Task& task : pass.tasks) {
+    const Cost cost = cost_of(task);
+    cuttings_.push_back({cost.input_bytes, cost.working_bytes});
+    input_bytes_ += static_cast<double>(task.count()) * cost.input_bytes;
+    working_bytes += static_cast<double>(task.count()) * cost.working_bytes;
+    least_share = std::max(least_share, least_share_for(task, cost, memory));
+    only_views &= task.inputs.size() == 1 && cost.working_bytes == cost.input_bytes;
   }
-  const u64 wanted = on_gpu ? std::clamp(threads, kLeastGpuWorkers, kMostGpuWorkers) : threads;
-  workers_ = std::max<u64>(1, std::min({wanted, memory / least_share, clamped(total) / kLeastPerWorker}));
+  workers_ = std::max<u64>(1, std::min({threads, memory / least_share, clamped(working_bytes) / kLeastPerWorker}));
   const u64 share = memory / workers_;
-  // Unmapping interrupts every core, so work that needs little but its window gets a larger one.
-  const bool only_reads = std::ranges::all_of(
-      jobs_, [](const Job& job) { return job.other == nullptr && job.working_bytes() == job.input_bytes(); });
-  window_bytes_ = std::min(kLargestWindow, share / (only_reads ? 2 : 4));
-  // Chunks drawn together share a window, but would keep the next in order waiting.
-  draw_bytes_ =
-      workload.turns > 0 ? 0 : std::min(static_cast<double>(window_bytes_), total / static_cast<double>(16 * workers_));
 
-  for (u64 index = 0; index < jobs_.size(); ++index) {
-    const Job& job = jobs_[index];
-    chunk_values_.push_back(chunk_values_of(job, on_gpu ? share : share - window_bytes_, on_gpu));
-    const u64 bytes =
-        clamped(static_cast<double>(std::min(chunk_values_.back(), job.view->count())) * job.working_bytes());
-    if (bytes > largest_bytes_) std::tie(largest_bytes_, largest_job_) = std::pair(bytes, index);
-    if (job.lane >= lanes_.size()) lanes_.resize(job.lane + 1);
-    lanes_[job.lane].jobs.push_back(index);
+  // Unmapping interrupts every core, so work that needs little but its window gets a larger one.
+  const u64 window_share = only_views ? share / 2 : share / 4;
+  window_bytes_ = std::min(kLargestWindow, window_share);
+  // Chunks drawn together share a window, but would keep the next in order waiting.
+  if (pass.ordered_stages == 0) {
+    draw_bytes_ =
+        std::min(static_cast<double>(window_bytes_), working_bytes / static_cast<double>(kLeastDraws * workers_));
+  }
+
+  for (u64 index = 0; index < pass.tasks.size(); ++index) {
+    const Task& task = pass.tasks[index];
+    Cutting& cutting = cuttings_[index];
+    const Cost cost{cutting.input_bytes, cutting.working_bytes};
+    const u64 beside_window = share - window_bytes_;
+    cutting.range_values = {range_values_of(task, cost, beside_window, Processor::kCpu),
+                            range_values_of(task, cost, share, Processor::kGpu)};
+    if (is_tiled(task, cost) || (task.takes_tiles && slab_of(task, cost, kAmpleRunBytes) > cutting.range_values[0])) {
+      const double tile_bytes = std::min(kTileBytes, static_cast<double>(beside_window));
+      cutting.tiling.emplace(task.inputs[0].layout(), values_in(tile_bytes, cost.working_bytes), task.granule);
+    }
+    if (task.lane >= lanes_.size()) lanes_.resize(task.lane + 1);
+    lanes_[task.lane].tasks.push_back(index);
   }
 }
 
-std::vector<Chunk> Plan::draw() {
-  std::erase_if(lanes_, [](const Lane& lane) { return lane.next == lane.jobs.size(); });
+Plan::Peak Plan::peak(Processor processor) const {
+  Peak peak;
+  for (u64 index = 0; index < cuttings_.size(); ++index) {
+    const Task& task = (*tasks_)[index];
+    const Cutting& cutting = cuttings_[index];
+    const u64 values =
+        cutting.tiling ? cutting.tiling->tile_values() : cutting.range_values.at(static_cast<u8>(processor));
+    const u64 held_bytes = processor == Processor::kCpu ? task.held_bytes : 0;
+    const u64 bytes = bytes_for(std::min(values, task.count()), cutting.working_bytes) + held_bytes;
+    if (bytes > peak.bytes) peak = {bytes, &task};
+  }
+  return peak;
+}
+
+double Plan::input_bytes(const Chunk& chunk) const {
+  return static_cast<double>(chunk.count()) * cuttings_[chunk.task].input_bytes;
+}
+
+std::vector<Chunk> Plan::draw(Processor processor) {
+  const auto is_done = [](const Lane& lane) { return lane.next == lane.tasks.size(); };
+  std::erase_if(lanes_, is_done);
   if (lanes_.empty()) return {};
   Lane& lane = lanes_[draws_++ % lanes_.size()];
   std::vector<Chunk> chunks;
-  for (double bytes = 0; lane.next < lane.jobs.size() && (chunks.empty() || bytes < draw_bytes_);) {
-    const u64 index = lane.jobs[lane.next];
-    const Job& job = jobs_[index];
-    const u64 left = job.view->count() - lane.first;
-    const u64 count =
-        std::min({chunk_values_[index], left, job.period == 0 ? left : job.period - lane.first % job.period});
-    chunks.push_back({index, lane.first, count, sequence_++});
-    bytes += static_cast<double>(count) * job.input_bytes();
-    lane.first = count == left ? 0 : lane.first + count;
-    if (count == left) ++lane.next;
+  for (double bytes = 0; !is_done(lane) && (chunks.empty() || bytes < draw_bytes_);) {
+    bytes += input_bytes(chunks.emplace_back(next_of(lane, processor)));
+    if (cuttings_[chunks.back().task].tiling) break;
   }
   return chunks;
+}
+
+Chunk Plan::next_of(Lane& lane, Processor processor) {
+  const u64 index = lane.tasks[lane.next];
+  const Task& task = (*tasks_)[index];
+  const Cutting& cutting = cuttings_[index];
+  Chunk chunk{index, {}, sequence_++};
+  if (cutting.tiling) {
+    chunk.region = cutting.tiling->tile(lane.position++);
+  } else {
+    u64 count = std::min(cutting.range_values.at(static_cast<u8>(processor)), task.count() - lane.position);
+    if (task.period != 0) count = std::min(count, task.period - lane.position % task.period);
+    chunk.region = range_of(lane.position, count);
+    lane.position += count;
+  }
+  if (lane.position == (cutting.tiling ? cutting.tiling->tiles() : task.count())) {
+    ++lane.next;
+    lane.position = 0;
+  }
+  return chunk;
 }
 
 }  // namespace gguf64

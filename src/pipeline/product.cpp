@@ -2,143 +2,127 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "pipeline/scheduler.hpp"
+#include "pipeline/sorter.hpp"
+#include "pipeline/spill.hpp"
+#include "remedies.hpp"
 
 namespace gguf64 {
 namespace {
 
-constexpr u32 kMergeTurn = 0;
-static_assert(kMergeTurn < Sink::kTurn);
-
-/// The best of a row this long are found a piece at a time, in bounded memory.
-bool is_streamed(const SortSpec& sort) { return sort.row_length > kMiB && sort.keep <= sort.row_length / 8; }
-
-Job job_for(const Product& product) {
-  Job job{&product.view};
-  const bool converted = product.type != product.view.type() || product.view.factors;
-  if (converted) job.work = is_block(product.type) ? Work::kEncode : Work::kConvert;
-  if (product.sort && product.count() > 0) {
-    const SortSpec& sort = *product.sort;
-    const bool wide = info(value_type(product.view.type())).block_bytes == 8 || sort.row_length > u64{1} << 32;
-    job.work = sort.keep <= sort.row_length / 8 ? Work::kSelect : Work::kSort;
-    job.granule = is_streamed(sort) ? std::max(kLargestBlock, std::bit_ceil(sort.keep)) : sort.row_length;
-    job.period = is_streamed(sort) ? sort.row_length : 0;
-    job.scratch_bytes = sizeof(float) + (wide ? 16 : 8);
+Task task_for(const Product& product, Sink::Needs needs) {
+  Task task{{product.source}, product.type, info(product.type).block_values};
+  const bool keeps_blocks = is_block(product.type) && product.type == product.source.type();
+  if (const std::optional<Expression> bytes = keeps_blocks ? product.source.as_bytes() : std::nullopt) {
+    task = {{*bytes}, Type::I8};
   }
-  return job;
+  task.takes_tiles = needs.arrival == Sink::Arrival::kAsTiles;
+  task.scratch_bytes = needs.scratch_bytes;
+  if (product.count() == 0) return task;
+
+  const double made_bytes = static_cast<double>(product.bytes()) / static_cast<double>(task.count());
+  if (needs.fetches) task.result_bytes = made_bytes;
+  if (!needs.fetches && product.sort) task.scratch_bytes += made_bytes;
+  if (product.sort) Sorter::adapt(task, *product.sort);
+  return task;
 }
 
-[[noreturn]] void explain_range_error(const Product& product) {
-  std::string_view remedy = "a wider type, such as --dtype bf16 or f32";
-  if (product.type != Type::F16) remedy = "a wider type, such as --dtype f32";
-  if (product.view.type() == Type::F64 && product.type != Type::F16) remedy = "its own wider type: leave out --dtype";
-  const bool finite_only = is_block(product.type) || product.type == Type::I32;
-  throw RangeError(fmt::format("{} has a value that is {}too large for {}; use {}", product.view.tensor->label(),
-                               finite_only ? "NaN, infinite or " : "", name_of(product.type), remedy));
-}
-
-Values shifted(Worker& worker, float addend) {
-  const std::span<const u8> bytes = worker.fetch(worker.load(), Type::F32);
-  std::vector<float> values(bytes.size() / sizeof(float));
-  std::ranges::copy(bytes, offset_by(values.data(), 0));
-  for (float& value : values) value += addend;
-  return worker.upload({Type::F32, values.data(), values.size()});
+/// Says which tensor a RangeError is about, and what would hold it.
+template <class Step>
+auto explaining_range(const Product& product, Step step) {
+  try {
+    return step();
+  } catch (const RangeError&) {
+    Remedy remedy = product.type == Type::F16 ? remedies::kBf16OrF32 : remedies::kF32;
+    if (product.source.type() == Type::F64 && product.type != Type::F16) remedy = remedies::kOwnType;
+    const bool finite_only = is_block(product.type) || product.type == Type::I32;
+    throw RangeError(fmt::format("{} has a value that is {}too large for {}", product.origin().label(),
+                                 finite_only ? "NaN, infinite or " : "", name_of(product.type)),
+                     remedy);
+  }
 }
 
 class Producer {
  public:
-  Producer(std::span<const Product> products, Sink& sink) : products_(products), sink_(sink) {}
+  Producer(std::span<const Product> products, Sink& sink, const Execution& execution)
+      : products_(products), sink_(sink), execution_(execution), sorter_(sink) {}
 
-  void make(Worker& worker, const Chunk& chunk) {
-    const Product& product = products_[chunk.job];
-    try {
-      if (product.count() == 0) {
-        if (chunk.first == 0) sink_.take(worker, chunk.job, 0, {product.type});
-      } else if (!product.sort) {
-        sink_.take(worker, chunk.job, chunk.first,
-                   product.addend == 0 ? worker.load() : shifted(worker, product.addend));
-      } else if (is_streamed(*product.sort)) {
-        select_from_piece(worker, chunk, *product.sort);
-      } else {
-        sort_rows(worker, chunk, *product.sort);
+  void produce() {
+    for (u64 index = 0; index < products_.size(); ++index) {
+      Task task = task_for(products_[index], sink_.needs());
+      task.lane = sink_.lane_of(index);
+      if (task.takes_tiles || !needs_tiles(task, execution_.memory)) {
+        waiting_.push_back(std::move(task));
+        continue;
       }
-    } catch (const RangeError&) {
-      explain_range_error(product);
+      // One at a time, so that the disk holds no more than the largest.
+      if (!waiting_.empty()) run_waiting();
+      const std::unique_ptr<Spill> spill =
+          explaining_range(products_[index], [&] { return Spill::of(task, execution_); });
+      if (spill) task.inputs = {spill->values()};
+      waiting_.push_back(std::move(task));
+      run_waiting();
     }
+    if (!waiting_.empty() || products_.empty()) run_waiting();
   }
 
  private:
-  void sort_rows(Worker& worker, const Chunk& chunk, const SortSpec& sort) {
-    const u64 count = chunk.count / sort.row_length * sort.keep;
-    u8* indices = worker.workspace(bytes_of(sort.index_type(), count));
-    worker.backend().argsort(worker.load(), sort, indices);
-    sink_.take(worker, chunk.job, chunk.first / sort.row_length * sort.keep, {sort.index_type(), indices, count});
+  void run_waiting() {
+    Pass pass{std::exchange(waiting_, {})};
+    const std::span<const Product> products = products_.subspan(done_, pass.tasks.size());
+    pass.ordered_stages = sink_.needs().arrival == Sink::Arrival::kInOrder ? 1 : 0;
+    pass.foresee = Sorter::forecast_for(products);
+    pass.compute = [&](Worker& worker, const Chunk& chunk) {
+      return explaining_range(products[chunk.task], [&] {
+        Delivery delivery = compute(worker, chunk, pass.tasks[chunk.task]);
+        worker.backend().wait();
+        return delivery;
+      });
+    };
+    run(pass, execution_);
+    done_ += products.size();
   }
 
-  void select_from_piece(Worker& worker, const Chunk& chunk, const SortSpec& sort) {
-    std::vector<Ranked> best = worker.backend().best(worker.load(), sort.keep, sort.order);
-    const u64 start = chunk.first % sort.row_length;
-    for (Ranked& ranked : best) ranked.index += start;
-    const bool ends_row = start + chunk.count == sort.row_length;
-    worker.in_turn(kMergeTurn, [&] {
-      std::vector<Ranked> merged;
-      std::ranges::merge(leaders_, best, std::back_inserter(merged));
-      merged.resize(std::min(merged.size(), sort.keep));
-      leaders_.clear();
-      (ends_row ? best : leaders_) = std::move(merged);
-    });
-    if (!ends_row) return;
-
-    // Little-endian, so an index's first bytes are its narrower form.
-    const u64 width = info(sort.index_type()).block_bytes;
-    std::vector<u8> bytes;
-    for (const Ranked& ranked : best)
-      bytes.insert(bytes.end(), offset_by(&ranked.index, 0), offset_by(&ranked.index, width));
-    sink_.take(worker, chunk.job, chunk.first / sort.row_length * sort.keep,
-               worker.upload({sort.index_type(), bytes.data(), sort.keep}));
+  Delivery compute(Worker& worker, const Chunk& chunk, const Task& task) {
+    const u64 index = done_ + chunk.task;
+    const Product& product = products_[index];
+    if (product.count() == 0) {
+      return chunk.first() == 0 ? sink_.take(worker, {index, {Type::I8}, Type::I8, range_of(0, 0)}) : Delivery{};
+    }
+    if (product.sort) return sorter_.compute(worker, chunk, index, *product.sort);
+    return sink_.take(worker, {index, worker.values(), task.wanted, chunk.region});
   }
 
   std::span<const Product> products_;
   Sink& sink_;
-  std::vector<Ranked> leaders_;  ///< Of the row whose pieces are being merged.
+  const Execution& execution_;
+  Sorter sorter_;
+  std::vector<Task> waiting_;  ///< Of the products from `done_` on.
+  u64 done_ = 0;
 };
 
 }  // namespace
 
 Shape Product::shape() const {
-  Shape result = dimensions ? *dimensions : view.shape();
+  Shape result = source.shape();
   if (sort && !result.empty()) result[0] = sort->keep;
   return result;
 }
 
 u64 Product::count() const {
-  return sort && view.count() > 0 ? view.count() / sort->row_length * sort->keep : view.count();
+  return sort && source.count() > 0 ? source.count() / sort->row_length * sort->keep : source.count();
 }
 
-bool Product::has_whole_rows() const {
-  const Shape extents = shape();
-  return (extents.empty() ? 1 : extents[0]) % info(type).block_values == 0;
-}
+bool Product::has_whole_rows() const { return row_length_of(shape()) % info(type).block_values == 0; }
 
 u64 Product::bytes() const {
-  const auto size = size_of(type, {count()});
-  if (!size) throw Error(view.tensor->label() + " would be over the limit of 2^63 bytes");
+  const auto size = size_of(type, shape());
+  if (!size) throw Error(origin().label() + " would be over the limit of 2^63 bytes");
   return *size;
 }
 
 void produce(std::span<const Product> products, Sink& sink, const Execution& execution) {
-  Workload workload;
-  for (const Product& product : products) {
-    Job& job = workload.jobs.emplace_back(job_for(product));
-    if (product.count() > 0)
-      job.result_bytes = static_cast<double>(product.bytes()) / static_cast<double>(product.view.count());
-    if (job.period != 0) workload.turns = kMergeTurn + 1;
-  }
-  sink.prepare(workload);
-  Producer producer(products, sink);
-  run(workload, execution, [&](Worker& worker, const Chunk& chunk) { producer.make(worker, chunk); });
+  Producer(products, sink, execution).produce();
 }
 
 }  // namespace gguf64

@@ -1,24 +1,24 @@
+// Tensors to be made, and the places that take them.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string>
 
+#include "kernels/values.hpp"
 #include "pipeline/execution.hpp"
-#include "pipeline/worker.hpp"
+#include "pipeline/pass.hpp"
 
 namespace gguf64 {
 
-/// A tensor to be made: a view's values as some type, or the indices that sort them.
+/// An expression's values as some type, or the indices that sort each of its rows.
 struct Product {
   std::string name;
-  View view;
+  Expression source;
   Type type;
   std::optional<SortSpec> sort{};
-  bool rearranged = false;            ///< Whether a view or a sort has changed the tensor.
-  std::optional<Shape> dimensions{};  ///< What the view's values are taken as, if not its own shape.
-  float addend = 0;                   ///< Added to each value, in float32 and on the host: it is for small tensors.
 
+  [[nodiscard]] const Tensor& origin() const { return source.origin(); }
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] u64 count() const;
   /// Whether its rows are whole blocks of its type.
@@ -27,19 +27,33 @@ struct Product {
   [[nodiscard]] u64 bytes() const;
 };
 
-/// Where products go. It takes their pieces in any order, from any thread.
+/// Some of a product, on its way to a sink.
+struct Portion {
+  u64 product;
+  Values values;  ///< In the worker's memory.
+  Type type;      ///< What to convert them to: the product's type, or I8 for its blocks as they are.
+  Layout region;  ///< Where they go, in values of that type.
+};
+
 class Sink {
  public:
-  /// The turn that a sink uses to put pieces in order.
-  static constexpr u32 kTurn = 1;
+  /// How portions may come.
+  enum class Arrival : u8 { kAsTiles, kAsRanges, kInOrder };
+
+  struct Needs {
+    Arrival arrival;
+    bool fetches = true;       ///< Whether it brings the values to the host.
+    double scratch_bytes = 0;  ///< For each value.
+  };
 
   virtual ~Sink() = default;
 
-  /// Adds what the sink costs, and needs, to a workload that has a job for each product.
-  virtual void prepare(Workload& workload) const = 0;
+  [[nodiscard]] virtual Needs needs() const = 0;
+  /// Products in different lanes advance side by side.
+  [[nodiscard]] virtual u32 lane_of(u64 /*product*/) const { return 0; }
 
-  /// Takes a product's values from `first` on, which it converts to the product's type.
-  virtual void take(Worker& worker, u64 product, u64 first, const Values& values) = 0;
+  /// As Pass::compute.
+  virtual Delivery take(Worker& worker, const Portion& portion) = 0;
 };
 
 void produce(std::span<const Product> products, Sink& sink, const Execution& execution);

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "pipeline/execution.hpp"
+#include "pipeline/dispatcher.hpp"
 #include "pipeline/worker.hpp"
 
 namespace gguf64 {
 
-/// Chooses a device, and runs `task` for every chunk of every job, on several threads. Each worker reads, computes
-/// and writes in turn; their number is what overlaps those. Throws the earliest chunk's failure, a DataError first.
-void run(const Workload& workload, const Execution& execution, const Worker::Task& task);
+/// Computes and delivers every chunk of a pass, on several threads. Each worker reads, computes and delivers in turn;
+/// their number is what overlaps those. Throws the earliest chunk's failure, a DataError first.
+void run(const Pass& pass, const Execution& execution);
+
+/// The same, with something else in the GPU's place.
+void run(const Pass& pass, const Execution& execution, GpuOpener open_gpu);
 
 }  // namespace gguf64

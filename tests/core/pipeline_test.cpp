@@ -89,14 +89,5 @@ TEST_P(Pipeline, WritesAndHashesAnyViewUnderAnyBound) {
   });
 }
 
-TEST(Plan, GivesAGpuNoMoreWorkersOnALargerHost) {
-  Tensor tensor;
-  tensor.shape = {4096, 65536};
-  tensor.known_type = Q8_0;
-  const View view = View::of_blocks(tensor);
-  const Workload workload{{{&view, Work::kSummarize}}};
-  EXPECT_EQ(Plan(workload, 128, 256 * kMiB, true).workers(), Plan(workload, 16, 256 * kMiB, true).workers());
-}
-
 }  // namespace
 }  // namespace gguf64::testing

@@ -1,5 +1,5 @@
 // "SLICE PERMUTATION". Whatever is accepted stays inside the tensor.
-#include "pipeline/view.hpp"
+#include "pipeline/expression.hpp"
 
 #include "io/file_store.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -15,14 +15,14 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   tensor.known_type = Type::Q2_K;
   tensor.file = &file;
 
-  View view = View::of_blocks(tensor);
+  Expression view = Expression::stored(tensor);
   fuzz::succeeds([&] { view = view.sliced(parse_slice(text.substr(0, space))); });
   fuzz::succeeds([&] { view = view.permuted(parse_permutation(text.substr(space))); });
-  fuzz::require(view.count() <= tensor.count() && view.layout.offset + view.layout.span() <= tensor.count());
+  fuzz::require(view.count() <= tensor.count() && view.layout().offset + view.layout().span() <= tensor.count());
   if (view.count() == 0) return 0;
   u64 taken = 0;
-  for (const Layout& box : view.layout.boxes(view.count() / 3, view.count() / 2)) {
-    fuzz::require(box.offset == view.layout.index_of(view.count() / 3 + taken));
+  for (const Layout& box : view.layout().boxes(view.count() / 3, view.count() / 2)) {
+    fuzz::require(box.offset == view.layout().index_of(view.count() / 3 + taken));
     taken += box.count();
   }
   fuzz::require(taken == view.count() / 2);

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <random>
 
+#include "kernels/leaders.hpp"
 #include "tests/support/backend_test.hpp"
 #include "tests/support/property.hpp"
 #include "tests/support/reference.hpp"
@@ -95,14 +96,28 @@ TEST_P(Argsort, ReadsBlockTypes) {
   }
 }
 
-TEST_P(Argsort, RanksTheBestOfAPiece) {
-  const Array keys = awkward(F16, 20000, 1);
-  const SortSpec spec{keys.count(), 50, {true, true}};
-  const std::vector<Ranked> best = backend().best(upload(keys), spec.keep, spec.order);
-  std::vector<i32> indices(best.size());
-  std::ranges::transform(best, indices.begin(), [](const Ranked& ranked) { return narrow<i32>(ranked.index); });
-  EXPECT_TRUE(std::ranges::is_sorted(best));
-  EXPECT_TRUE(same(Array::of(I32, indices), argsorted(exact_values(keys), spec)));
+TEST_P(Argsort, FindsTheLeadersOfPartsInAnyOrder) {
+  for_all([&] {
+    const Type type = pick_from<Type>({F16, F32, I8, F64});
+    const Array keys = awkward(type, pick(1, 30000), pick(0, 9));
+    const SortSpec spec{
+        keys.count(), pick(1, pick_from<u64>({1 + keys.count() / 8, keys.count()})), {true, pick(0, 1) == 1}};
+    const Values values = upload(keys);
+    const u64 part = pick(100, 9000);
+    Leaders leaders(spec, type);
+    for (const u64 index : pick_order(divide_up(keys.count(), part))) {
+      const u64 first = index * part;
+      const std::optional<u64> limit = leaders.limit_from(first);
+      if (!limit) continue;
+      leaders.add(
+          backend().contenders(values.part(first, std::min(part, keys.count() - first)), spec.keep, spec.order, *limit),
+          first);
+    }
+    leaders.finish();
+    Array actual{I32, Bytes(bytes_of(I32, spec.keep))};
+    leaders.write_indices(0, spec.keep, actual.bytes.data());
+    return described(same(actual, argsorted(exact_values(keys), spec)), type, spec);
+  });
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ void add_windowing(Source& source, const Windowing& windowing, Json& config) {
 
 Json model_config(Source& source, const Weights& weights, const Vocabulary& vocabulary, Type type) {
   const Architecture& architecture = source.architecture();
-  const Shape& embeddings = source.tensor("token_embd.weight").shape;
+  const Shape& embeddings = source.tensor("token_embd.weight").shape();
   if (embeddings.size() != 2 || embeddings[0] != source.count("embedding_length"))
     source.refuse("the tensor 'token_embd.weight' from that shape");
   Json config = special_ids(vocabulary);

@@ -80,8 +80,7 @@ Json index_of(const std::map<std::string, std::span<const Product>>& shards) {
 }  // namespace
 
 void export_folder(const Model& model, Type type, const Destination& destination, const Execution& execution) {
-  select_to_write(model, {}, *execution.observer);
-  Source source(model);
+  Source source(model, model.values(select_to_write(model, {}, *execution.observer), *execution.observer));
   const Vocabulary vocabulary(model);
   const Weights weights = plan_weights(source, type);
   const auto shards = deal_shards(weights.products, destination.hf.shard_bytes);

@@ -4,13 +4,13 @@
 #include <cmath>
 #include <numbers>
 
-#include "pipeline/loader.hpp"
+#include "pipeline/evaluator.hpp"
 
 namespace gguf64::hf {
 namespace {
 
 /// What each frequency is divided by.
-using Factors = std::vector<double>;
+using Divisors = std::vector<double>;
 
 struct Rope {
   double base;
@@ -19,24 +19,21 @@ struct Rope {
   u64 original_context;
 };
 
-std::optional<Factors> read_factors(Source& source, const std::string& name, const Rope& rope) {
-  const Tensor* tensor = source.optional_tensor(name);
+std::optional<Divisors> read_factors(Source& source, const std::string& name, const Rope& rope) {
+  const Expression* tensor = source.optional_tensor(name);
   if (tensor == nullptr) return std::nullopt;
   if (tensor->count() != rope.dimensions / 2) source.refuse("the tensor '" + name + "' from that shape");
-  const View view = View::of_values(*tensor);
-  Backend backend = Backend::cpu();
-  std::vector<float> stored(view.count());
-  backend.convert(Loader(backend, 0).load(view, 0, view.count()), Type::F32, stored.data());
+  const std::vector<float> stored = floats_of(*tensor);
   if (!std::ranges::all_of(stored, [](float factor) { return std::isfinite(factor) && factor > 0; })) {
     source.refuse("the tensor '" + name + "' with these values");
   }
-  Factors factors(stored.size());
+  Divisors factors(stored.size());
   std::ranges::transform(stored, factors.begin(), as_written);
   return factors;
 }
 
 /// Llama 3 leaves waves that fit the original context four times, stretches those that do not fit it, and blends.
-bool fits_llama3(const Factors& factors, const Rope& rope, double original_context) {
+bool fits_llama3(const Divisors& factors, const Rope& rope, double original_context) {
   for (u64 i = 0; i < factors.size(); ++i) {
     const double wavelength =
         2 * std::numbers::pi * std::pow(rope.base, static_cast<double>(i) / static_cast<double>(factors.size()));
@@ -46,11 +43,11 @@ bool fits_llama3(const Factors& factors, const Rope& rope, double original_conte
   return true;
 }
 
-Json longrope(const Factors& short_factors, const Factors& long_factors) {
+Json longrope(const Divisors& short_factors, const Divisors& long_factors) {
   return {{"type", "longrope"}, {"short_factor", short_factors}, {"long_factor", long_factors}};
 }
 
-Json scaling_of_frequencies(const Factors& factors, const Rope& rope) {
+Json scaling_of_frequencies(const Divisors& factors, const Rope& rope) {
   for (u64 original = 8192; original >= 16; original /= 2) {
     if (!fits_llama3(factors, rope, static_cast<double>(original))) continue;
     return {{"rope_type", "llama3"},
@@ -64,7 +61,7 @@ Json scaling_of_frequencies(const Factors& factors, const Rope& rope) {
   return scaling;
 }
 
-Json scaling_of_long_factors(Source& source, const Factors& long_factors, const Rope& rope) {
+Json scaling_of_long_factors(Source& source, const Divisors& long_factors, const Rope& rope) {
   const auto short_factors = read_factors(source, "rope_factors_short.weight", rope);
   if (!short_factors) source.refuse("a model without the tensor 'rope_factors_short.weight'");
   Json scaling = longrope(*short_factors, long_factors);

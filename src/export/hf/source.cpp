@@ -28,7 +28,8 @@ double as_written(float value) {
   return result;
 }
 
-Source::Source(const Model& model) : model_(model) {
+Source::Source(const Model& model, const std::vector<Expression>& values) : model_(model) {
+  for (const Expression& each : values) tensors_.emplace(each.origin().name, each);
   const std::string name(model.architecture());
   prefix_ = name + ".";
   const bool has_experts = count("expert_count", 0) > 0;
@@ -74,16 +75,17 @@ double Source::number(std::string_view key, double otherwise) {
   return setting(key).is_null() ? otherwise : required_setting(key).get<double>();
 }
 
-const Tensor* Source::optional_tensor(const std::string& name) {
-  const Tensor* found = model_.find(name);
-  if (found == nullptr) return nullptr;
-  if (!has_f32_values(found->type())) refuse(fmt::format("the tensor '{}' from {}", name, found->type_name()));
-  taken_tensors_.insert({found, found->companion});
-  return found;
+const Expression* Source::optional_tensor(const std::string& name) {
+  const auto found = tensors_.find(name);
+  if (found == tensors_.end()) return nullptr;
+  const Expression& values = found->second;
+  if (!has_f32_values(values.type())) refuse(fmt::format("the tensor '{}' from {}", name, name_of(values.type())));
+  taken_tensors_.insert(&values.origin());
+  return &values;
 }
 
-const Tensor& Source::tensor(const std::string& name) {
-  const Tensor* found = optional_tensor(name);
+const Expression& Source::tensor(const std::string& name) {
+  const Expression* found = optional_tensor(name);
   if (found == nullptr) refuse(fmt::format("a model without the tensor '{}'", name));
   return *found;
 }
@@ -91,8 +93,8 @@ const Tensor& Source::tensor(const std::string& name) {
 void Source::require_all_taken() {
   for (const Tensor& tensor : model_.tensors()) {
     // An input scale concerns quantized activations, which the folder's model does not have.
-    if (!taken_tensors_.contains(&tensor) && !tensor.name.ends_with(".input_scale"))
-      refuse("the tensor '" + tensor.name + "'");
+    const bool matters = tensors_.contains(tensor.name) && !tensor.name.ends_with(".input_scale");
+    if (matters && !taken_tensors_.contains(&tensor)) refuse("the tensor '" + tensor.name + "'");
   }
   if (setting("attention.causal") == false) refuse_setting("attention.causal");
   for (const Metadata::Entry& entry : model_.metadata().entries()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <string>
@@ -15,8 +16,8 @@ using Json = nlohmann::json;
 /// would make the folder load and be wrong.
 class Source {
  public:
-  /// Throws if no rules cover the model's architecture.
-  explicit Source(const Model& model);
+  /// `values` are those of all the model's tensors. Throws if no rules cover its architecture.
+  Source(const Model& model, const std::vector<Expression>& values);
 
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const Architecture& architecture() const { return *architecture_; }
@@ -32,8 +33,8 @@ class Source {
   u64 kv_heads() { return count("attention.head_count_kv", heads()); }
   u64 head_size() { return count("attention.key_length", count("embedding_length") / heads()); }
 
-  const Tensor* optional_tensor(const std::string& name);
-  const Tensor& tensor(const std::string& name);
+  const Expression* optional_tensor(const std::string& name);
+  const Expression& tensor(const std::string& name);
 
   void require_all_taken();
 
@@ -46,6 +47,7 @@ class Source {
   const Architecture* architecture_ = nullptr;
   std::string prefix_;
   std::set<std::string> taken_keys_;
+  std::map<std::string_view, Expression> tensors_;
   std::set<const Tensor*> taken_tensors_;
 };
 

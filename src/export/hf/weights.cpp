@@ -40,43 +40,41 @@ class Planner {
   }
 
   void apply(const TensorRule& rule, std::string_view suffix, u64 layer) {
-    const Tensor& tensor = source_.tensor(filled(rule.gguf, suffix, layer));
-    const View whole = View::of_values(tensor);
-    Product product{filled(rule.hf, suffix, layer), whole, type_};
-    switch (rule.transform) {
-      case Transform::kNone: break;
-      case Transform::kSubtractOne: product.addend = -1; break;
-      case Transform::kTranspose:
-        if (tensor.shape.size() == 2) product.view = whole.permuted({1, 0});
-        break;
-      case Transform::kUnpairQueries: unpair(product, source_.heads()); break;
-      case Transform::kUnpairKeys: unpair(product, source_.kv_heads()); break;
-      case Transform::kSplitExperts:
-        require_shape(tensor, tensor.shape.size() == 3 && tensor.shape[2] == source_.count("expert_count"));
-        for (u64 expert = 0; expert < tensor.shape[2]; ++expert) {
-          const View one = whole.sliced({{}, {}, {narrow<i64>(expert), narrow<i64>(expert + 1)}});
-          weights_.products.push_back(
-              {filled(rule.hf, suffix, layer, expert), one.reshaped({tensor.shape[0], tensor.shape[1]}), type_});
-        }
-        return;
+    const Expression& stored = source_.tensor(filled(rule.gguf, suffix, layer));
+    if (rule.transform != Transform::kSplitExperts) {
+      weights_.products.push_back({filled(rule.hf, suffix, layer), transformed(stored, rule.transform), type_});
+      return;
     }
-    weights_.products.push_back(std::move(product));
+    const Shape& shape = stored.shape();
+    require_shape(stored, shape.size() == 3 && shape[2] == source_.count("expert_count"));
+    for (u64 expert = 0; expert < shape[2]; ++expert) {
+      const Expression one = stored.sliced({{}, {}, {narrow<i64>(expert), narrow<i64>(expert + 1)}});
+      weights_.products.push_back({filled(rule.hf, suffix, layer, expert), one.reshaped({shape[0], shape[1]}), type_});
+    }
+  }
+
+  Expression transformed(const Expression& stored, Transform transform) {
+    switch (transform) {
+      case Transform::kSubtractOne: return stored.plus(-1);
+      case Transform::kTranspose: return stored.shape().size() == 2 ? stored.permuted({1, 0}) : stored;
+      case Transform::kUnpairQueries: return unpaired(stored, source_.heads());
+      case Transform::kUnpairKeys: return unpaired(stored, source_.kv_heads());
+      default: return stored;
+    }
   }
 
   /// In a head of size d, row j·d/2 + i is the file's row 2i + j.
-  void unpair(Product& product, u64 heads) {
-    const Tensor& tensor = *product.view.tensor;
+  Expression unpaired(const Expression& stored, u64 heads) {
+    const Shape& shape = stored.shape();
     const u64 size = source_.head_size();
-    require_shape(tensor, tensor.count() > 0 && !tensor.shape.empty() && size % 2 == 0 &&
-                              checked_product(heads, size) == tensor.shape.back());
-    product.view =
-        product.view.reshaped({tensor.count() / tensor.shape.back(), 2, size / 2, heads}).permuted({0, 2, 1});
-    product.dimensions = tensor.shape;
+    require_shape(stored, !shape.empty() && size % 2 == 0 && checked_product(heads, size) == shape.back());
+    return stored.reshaped({stored.count() / shape.back(), 2, size / 2, heads}).permuted({0, 2, 1}).reshaped(shape);
   }
 
-  void require_shape(const Tensor& tensor, bool fits) const {
-    if (!fits || tensor.count() == 0)
-      source_.refuse(fmt::format("the tensor '{}' from the shape {}", tensor.name, shape_text(tensor.shape)));
+  void require_shape(const Expression& stored, bool fits) const {
+    if (!fits || stored.count() == 0)
+      source_.refuse(
+          fmt::format("the tensor '{}' from the shape {}", stored.origin().name, shape_text(stored.shape())));
   }
 
   Source& source_;

@@ -1,0 +1,86 @@
+#include "pipeline/dispatcher.hpp"
+
+#include <fmt/format.h>
+
+#include "pipeline/capacity.hpp"
+
+namespace gguf64 {
+
+Dispatcher::Dispatcher(const Pass& pass, const Plan& plan, const Execution& execution, GpuOpener open_gpu,
+                       std::mutex& observer_mutex)
+    : plan_(plan),
+      observer_(*execution.observer),
+      observer_mutex_(observer_mutex),
+      open_gpu_(std::move(open_gpu)),
+      is_automatic_(execution.device.kind == Device::Kind::kAuto),
+      workers_(plan.workers()),
+      device_name_(Backend::cpu().name()),
+      mode_(is_automatic_ ? Mode::kCpuFirst : Mode::kCpuOnly) {
+  for (const Task& task : pass.tasks) require_host_memory({task.held_bytes, &task});
+  if (execution.device.kind == Device::Kind::kCuda) {
+    start_on_gpu(kLeastGpuWorkers);
+  } else if (is_automatic_ && pass.foresee &&
+             pass.foresee() / static_cast<double>(workers_) > Race::kSecondsWorthAGpu) {
+    try {
+      start_on_gpu(1);
+    } catch (const DeviceError& error) {
+      give_up_gpu(error);
+    }
+  }
+  if (mode_ != Mode::kGpuOnly) require_host_memory(plan.peak(Processor::kCpu));
+}
+
+void Dispatcher::start_on_gpu(u64 least_seats) {
+  Backend gpu = open_gpu_();
+  workers_ = seats_ = seats_on(gpu, plan_, least_seats);
+  device_name_ = gpu.name();
+  mode_ = Mode::kGpuOnly;
+}
+
+void Dispatcher::start_gpu_beside_cpu() {
+  try {
+    Backend gpu = open_gpu_();
+    const u64 seats = seats_on(gpu, plan_, 1);
+    const std::string name = gpu.name();
+    const std::scoped_lock lock(mutex_, observer_mutex_);
+    seats_ = seats;
+    mode_ = Mode::kRacing;
+    observer_.joined(name, seats);
+  } catch (const DeviceError& error) {
+    give_up_gpu(error);
+  } catch (const std::exception& error) {
+    give_up_gpu(DeviceError(error.what()));
+  }
+}
+
+Processor Dispatcher::choose(u64 worker) {
+  const std::scoped_lock lock(mutex_);
+  if (mode_ == Mode::kGpuOnly) return Processor::kGpu;
+  return mode_ == Mode::kRacing && worker < seats_ ? race_.choose() : Processor::kCpu;
+}
+
+Backend Dispatcher::open(Processor processor) { return processor == Processor::kGpu ? open_gpu_() : Backend::cpu(); }
+
+void Dispatcher::record(Processor processor, double bytes, double seconds, double bytes_left) {
+  const std::scoped_lock lock(mutex_);
+  race_.record(processor, bytes, seconds);
+  if (mode_ != Mode::kCpuFirst || !race_.is_worth_a_gpu(bytes_left, workers_)) return;
+  mode_ = Mode::kGpuStarting;
+  try {
+    starter_ = std::jthread(&Dispatcher::start_gpu_beside_cpu, this);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the CPU gives the same result.
+  }
+}
+
+void Dispatcher::give_up_gpu(const DeviceError& error) {
+  if (!is_automatic_) throw;
+  const std::scoped_lock lock(mutex_, observer_mutex_);
+  const Mode before = std::exchange(mode_, Mode::kCpuOnly);
+  const bool is_absent = dynamic_cast<const NoDeviceError*>(&error) != nullptr;  // As on most machines.
+  if (before == Mode::kCpuOnly || is_absent) return;
+  const bool was_working = before == Mode::kRacing || before == Mode::kGpuOnly;
+  observer_.warn(
+      fmt::format("using the CPU, because the GPU {}: {}", was_working ? "failed" : "is unusable", error.cause()));
+}
+
+}  // namespace gguf64

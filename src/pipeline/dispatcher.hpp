@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "kernels/backend.hpp"
+#include "pipeline/execution.hpp"
+#include "pipeline/race.hpp"
+
+namespace gguf64 {
+
+/// Gives a new queue on the GPU, starting that if it must. Throws DeviceError.
+using GpuOpener = std::function<Backend()>;
+
+/// Decides where each worker computes. Under `auto` that is the CPU at first; once its measured pace says that the
+/// pass will last, the GPU is started beside it, and work goes to whichever is faster.
+class Dispatcher {
+ public:
+  /// Throws if the plan cannot run on a device that was asked for. It holds `observer_mutex` to call the observer.
+  Dispatcher(const Pass& pass, const Plan& plan, const Execution& execution, GpuOpener open_gpu,
+             std::mutex& observer_mutex);
+
+  [[nodiscard]] u64 workers() const { return workers_; }
+  /// Of the device that the pass starts on.
+  [[nodiscard]] const std::string& device_name() const { return device_name_; }
+
+  // Any worker may call these.
+  Processor choose(u64 worker);
+  Backend open(Processor processor);
+  void record(Processor processor, double bytes, double seconds, double bytes_left);
+  /// Call it while handling the GPU's error. Rethrows that unless the CPU may take over.
+  void give_up_gpu(const DeviceError& error);
+
+ private:
+  enum class Mode : u8 { kCpuOnly, kCpuFirst, kGpuStarting, kRacing, kGpuOnly };
+
+  void start_on_gpu(u64 least_seats);
+  void start_gpu_beside_cpu();
+
+  const Plan& plan_;
+  Observer& observer_;
+  std::mutex& observer_mutex_;
+  GpuOpener open_gpu_;
+  bool is_automatic_;
+  u64 workers_;
+  std::string device_name_;
+
+  std::mutex mutex_;
+  Mode mode_ = Mode::kCpuOnly;
+  u64 seats_ = 0;  ///< The workers below this number may use the GPU.
+  Race race_;
+  std::jthread starter_;  ///< Last, so that it ends before the rest goes.
+};
+
+}  // namespace gguf64

@@ -1,0 +1,20 @@
+// What evaluating an expression takes, on average for each of its values.
+#pragma once
+
+#include <set>
+
+#include "pipeline/expression.hpp"
+
+namespace gguf64 {
+
+struct Footprint {
+  double stored_bytes = 0;   ///< Read from stores.
+  double scratch_bytes = 0;  ///< Held beside those.
+};
+
+/// When its values are wanted as this type.
+Footprint footprint_of(const Expression& expression, Type wanted);
+
+void add_stores_of(const Expression& expression, std::set<const Store*>& stores);
+
+}  // namespace gguf64

@@ -1,0 +1,41 @@
+#include "pipeline/race.hpp"
+
+namespace gguf64 {
+namespace {
+
+/// The weight that is left to earlier chunks by each new one.
+constexpr double kMemory = 0.9;
+
+/// Fewer samples than this could all be of one odd tensor.
+constexpr u64 kLeastSamples = 4;
+
+/// Trials of the slower processor take one part in this many of the time.
+constexpr double kSecondsPerTrialSecond = 30;
+
+}  // namespace
+
+void Race::record(Processor processor, double bytes, double seconds) {
+  if (bytes == 0) return;
+  Pace& own = pace(processor);
+  own = {kMemory * own.bytes + bytes, kMemory * own.seconds + seconds, seconds, own.samples + 1};
+  seconds_since_trial_ += seconds;
+}
+
+bool Race::is_worth_a_gpu(double bytes_left, u64 workers) const {
+  const Pace& cpu = paces_[static_cast<u8>(Processor::kCpu)];
+  if (cpu.samples < kLeastSamples) return false;
+  return bytes_left * cpu.seconds_per_byte() / static_cast<double>(workers) > kSecondsWorthAGpu;
+}
+
+Processor Race::choose() {
+  using enum Processor;
+  if (pace(kGpu).samples < kLeastSamples) return kGpu;
+  const bool gpu_leads = pace(kGpu).seconds_per_byte() < pace(kCpu).seconds_per_byte();
+  const Processor faster = gpu_leads ? kGpu : kCpu;
+  const Processor slower = gpu_leads ? kCpu : kGpu;
+  if (seconds_since_trial_ < kSecondsPerTrialSecond * pace(slower).last_seconds) return faster;
+  seconds_since_trial_ = 0;
+  return slower;
+}
+
+}  // namespace gguf64

@@ -1,0 +1,114 @@
+#include "pipeline/tiling.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+namespace gguf64 {
+namespace {
+
+using Sizes = std::vector<u64>;
+
+/// A run of the source is at least a block.
+constexpr u64 kLeastRun = 256;
+
+/// A write costs far more than a read from mapped pages, so the result's runs are this many times as long.
+constexpr u64 kWritesPerRead = 16;
+
+u64 product_of(const Sizes& sizes) { return std::accumulate(sizes.begin(), sizes.end(), u64{1}, std::multiplies{}); }
+
+Sizes axes_in_order(const Layout& merged) {
+  Sizes axes(merged.axes.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Sizes axes_by_stride(const Layout& merged) {
+  Sizes axes = axes_in_order(merged);
+  std::ranges::sort(axes, {}, [&](u64 axis) { return merged.axes[axis].stride; });
+  return axes;
+}
+
+/// Grows the sides along these axes, one after the other, until they hold runs of `wanted` values.
+void lengthen_runs(Sizes& sides, const Layout& merged, const Sizes& axes, u64 wanted) {
+  u64 run = 1;
+  for (const u64 axis : axes) {
+    const u64 extent = merged.axes[axis].extent;
+    sides[axis] = std::clamp(divide_up(wanted, run), sides[axis], extent);
+    if (sides[axis] < extent) return;
+    run *= extent;
+  }
+}
+
+void align_runs(Sizes& sides, const Layout& merged, u64 granule) {
+  u64 run = 1;
+  for (u64 axis = 0; axis < sides.size(); ++axis) {
+    const u64 extent = merged.axes[axis].extent;
+    const u64 step = granule / std::gcd(run, granule);
+    sides[axis] = extent % step == 0 ? round_up(sides[axis], step) : extent;
+    if (sides[axis] < extent) return;
+    run *= extent;
+  }
+}
+
+}  // namespace
+
+u64 slab_values(const Layout& layout, u64 run_values) {
+  const Layout merged = layout.merged();
+  Sizes sides(merged.axes.size(), 1);
+  lengthen_runs(sides, merged, axes_by_stride(merged), run_values);
+  u64 slab = 1;
+  u64 faster_values = 1;
+  for (u64 axis = 0; axis < sides.size(); ++axis) {
+    if (sides[axis] > 1) slab = faster_values * sides[axis];
+    faster_values *= merged.axes[axis].extent;
+  }
+  return slab;
+}
+
+Tiling::Tiling(const Layout& layout, u64 most_values, u64 granule) {
+  const Layout merged = layout.merged();
+  for (const Axis& axis : merged.axes) extents_.push_back(axis.extent);
+  const auto sides_for = [&](u64 read_run, u64 written_run) {
+    Sizes sides(extents_.size(), 1);
+    lengthen_runs(sides, merged, axes_by_stride(merged), read_run);
+    lengthen_runs(sides, merged, axes_in_order(merged), written_run);
+    align_runs(sides, merged, granule);
+    return sides;
+  };
+  u64 read_run = kLeastRun;
+  u64 written_run = kLeastRun;
+  sides_ = sides_for(read_run, written_run);
+  while (sides_ != extents_) {
+    if (written_run < kWritesPerRead * read_run) {
+      written_run *= 2;
+    } else {
+      read_run *= 2;
+    }
+    const Sizes larger = sides_for(read_run, written_run);
+    if (product_of(larger) > most_values) break;
+    sides_ = larger;
+  }
+}
+
+u64 Tiling::tiles() const {
+  u64 tiles = 1;
+  for (u64 axis = 0; axis < sides_.size(); ++axis) tiles *= divide_up(extents_[axis], sides_[axis]);
+  return tiles;
+}
+
+u64 Tiling::tile_values() const { return product_of(sides_); }
+
+Layout Tiling::tile(u64 index) const {
+  Layout tile = Layout::dense(extents_);
+  for (u64 axis = 0; axis < sides_.size(); ++axis) {
+    const u64 across = divide_up(extents_[axis], sides_[axis]);
+    const u64 start = index % across * sides_[axis];
+    tile.offset += start * tile.axes[axis].stride;
+    tile.axes[axis].extent = std::min(sides_[axis], extents_[axis] - start);
+    index /= across;
+  }
+  return tile;
+}
+
+}  // namespace gguf64
