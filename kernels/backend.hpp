@@ -36,6 +36,7 @@ class Backend {
   /// Queues work on `stream`, a cudaStream_t, or else on a stream of its own. Throws DeviceError with the cause.
   static Backend cuda(u32 index = 0, void* stream = nullptr);
 
+  explicit Backend(std::unique_ptr<Engine> engine);
   Backend(Backend&&) noexcept;
   Backend& operator=(Backend&&) noexcept;
   ~Backend();
@@ -89,8 +90,6 @@ class Backend {
   void count_bins(const Values& values, Histogram& histogram);
 
  private:
-  explicit Backend(std::unique_ptr<Engine> engine);
-
   Engine& engine();
   void admit(const Values& values);
   void admit(const Values& values, u64 count, Type to);

@@ -1,11 +1,20 @@
 #include "kernels/buffer.hpp"
 
+#include <sys/mman.h>
+
 #include <new>
 
 namespace gguf64 {
 
 Buffer allocate_on_host(u64 bytes) {
   static constexpr std::align_val_t kCacheLine{64};
+  static constexpr std::align_val_t kHugePage{2 * kMiB};
+  if (bytes >= 16 * kMiB) {
+    // Huge pages are quicker to fill, and to stride through.
+    auto* data = static_cast<u8*>(::operator new(bytes, kHugePage));
+    madvise(data, bytes, MADV_HUGEPAGE);
+    return {data, [](void* pages) { ::operator delete(pages, kHugePage); }};
+  }
   return {static_cast<u8*>(::operator new(bytes, kCacheLine)), [](void* data) { ::operator delete(data, kCacheLine); }};
 }
 

@@ -4,9 +4,12 @@ find_package(rapidcheck REQUIRED)
 add_executable(
   gguf64_tests
   core/damage_test.cpp
+  core/evaluator_test.cpp
   core/hf_test.cpp
   core/input_test.cpp
   core/pipeline_test.cpp
+  core/read_plan_test.cpp
+  core/scheduler_test.cpp
   kernels/argsort_test.cpp
   kernels/bands_test.cpp
   kernels/convert_test.cpp

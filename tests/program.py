@@ -13,6 +13,7 @@ CASES = ROOT / "tests/data/cases"
 MODELS = ROOT / "tests/data/models"
 MANIFESTS = ROOT / "tests/data/manifests"
 TYPES_MODEL = VECTORS / "types.gguf"
+FORKS_MODEL = VECTORS / "forks.gguf"
 TINY_MODEL = ROOT / "samples/tiny.gguf"
 
 

@@ -18,7 +18,9 @@ void FileSink::add_file(OutputFile& file, const Container& container, std::span<
 
 Delivery FileSink::take(Worker& worker, const Portion& portion) {
   const std::span<const u8> bytes = worker.fetch(portion.values, portion.type);
-  return [&slot = slots_[portion.product], bytes, type = portion.type, region = portion.region](u32 /*stage*/) {
+  return [this, &slot = slots_[portion.product], bytes, type = portion.type, region = portion.region](u32 /*stage*/) {
+    std::unique_lock lock(tile_mutex_, std::defer_lock);
+    if (region.span() != region.count()) lock.lock();
     for_each_run_of(bytes, type, region, [&](u64 offset, std::span<const u8> run) {
       slot.file->write(slot.offset + offset, run);
       const bool ends_product = offset + run.size() == slot.bytes;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "export/containers.hpp"
 #include "io/output.hpp"
 
@@ -27,6 +29,8 @@ class FileSink : public Sink {
   std::vector<Slot> slots_;
   u32 files_ = 0;
   bool streams_ = false;
+  /// Workers that write their tiles' many runs at once only wait for each other, and then all compute at once too.
+  std::mutex tile_mutex_;
 };
 
 }  // namespace gguf64

@@ -13,17 +13,21 @@ double stored_bytes_per_value(const Expression::Stored& stored) {
   return static_cast<double>(bands.bytes()) / static_cast<double>(bands.values());
 }
 
-double scratch_bytes_of(const Expression& expression, Type wanted) {
+/// Of a node that is not a leaf, without its operands.
+Footprint own_footprint(const Expression& expression, Type wanted) {
   const Expression::Node& node = expression.node();
-  if (const auto* scaled = std::get_if<Expression::Scaled>(&node)) return scaled->factors.count() > 1 ? kFloatBytes : 0;
+  if (const auto* scaled = std::get_if<Expression::Scaled>(&node)) {
+    return {.scratch_bytes = scaled->factors.count() > 1 ? kFloatBytes : 0};
+  }
   const auto* strided = std::get_if<Expression::Strided>(&node);
-  if (strided == nullptr) return kFloatBytes;
-  if (strided->layout.merged().axes == std::vector<Axis>{{expression.count(), 1}}) return 0;
-  // Values are decoded if they must be, picked, and laid beside those of other boxes.
+  if (strided == nullptr) return {.scratch_bytes = kFloatBytes};
+  if (strided->layout.merged().axes == std::vector<Axis>{{expression.count(), 1}}) return {};
+
   const Type type = expression.type();
-  const double moved = info(moved_type(type, wanted)).block_bytes;
-  const bool decoded = is_block(type) || !std::holds_alternative<Expression::Stored>(strided->input.node());
-  return (decoded ? kFloatBytes : 0) + 2 * moved;
+  const double moved_bytes = info(moved_type(type, wanted)).block_bytes;
+  const bool moves_as_stored =
+      moved_type(type, wanted) == type && std::holds_alternative<Expression::Stored>(strided->input.node());
+  return {.scratch_bytes = moved_bytes + (moves_as_stored ? 0 : kFloatBytes), .joining_bytes = moved_bytes};
 }
 
 }  // namespace
@@ -31,9 +35,9 @@ double scratch_bytes_of(const Expression& expression, Type wanted) {
 Footprint footprint_of(const Expression& expression, Type wanted) {
   if (const auto* stored = std::get_if<Expression::Stored>(&expression.node()))
     return {stored_bytes_per_value(*stored)};
-  Footprint footprint = footprint_of(expression.operands().front(), wanted);
-  footprint.scratch_bytes += scratch_bytes_of(expression, wanted);
-  return footprint;
+  const Footprint below = footprint_of(expression.operands().front(), wanted);
+  const Footprint own = own_footprint(expression, wanted);
+  return {below.stored_bytes, below.scratch_bytes + own.scratch_bytes, below.joining_bytes + own.joining_bytes};
 }
 
 void add_stores_of(const Expression& expression, std::set<const Store*>& stores) {

@@ -10,6 +10,7 @@ namespace gguf64 {
 struct Footprint {
   double stored_bytes = 0;   ///< Read from stores.
   double scratch_bytes = 0;  ///< Held beside those.
+  double joining_bytes = 0;  ///< Held too for a range, which may be several boxes where a tile is one.
 };
 
 /// When its values are wanted as this type.

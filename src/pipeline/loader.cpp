@@ -12,6 +12,10 @@ using Form = Expression::Stored::Form;
 /// Fewer runs than this do not repay a view.
 constexpr u64 kLeastViewedRuns = 64;
 
+constexpr u64 kRunsAhead = 8;
+constexpr u64 kCacheLine = 64;
+constexpr u64 kMostPrefetched = 8 * kCacheLine;
+
 /// What the expression's indices count.
 Type unit_of(const Expression::Stored& stored) {
   return stored.form == Form::kValues ? stored.tensor->type() : Type::I8;
@@ -21,8 +25,8 @@ bool is_swapped(const Expression::Stored& stored) {
   return stored.tensor->big_endian && stored.form != Form::kFileBytes;
 }
 
-bool are_crowded(const Store& store, u64 runs, u64 stride_bytes) {
-  return runs >= kLeastViewedRuns && stride_bytes <= store.costs().viewed_stride;
+u64 stride_if_crowded(const Store& store, u64 runs, u64 stride_bytes) {
+  return runs >= kLeastViewedRuns && stride_bytes <= store.costs().viewed_stride ? stride_bytes : 0;
 }
 
 }  // namespace
@@ -33,10 +37,15 @@ class Loader::Gatherer {
   Gatherer(Reader& reader, const Tensor& tensor, const ByteWatcher& watch, std::span<u8> to)
       : handle_(reader.handle(*tensor.file)), start_(tensor.offset), watch_(watch), room_(to) {}
 
-  void add(u64 offset, u64 size, bool crowded) {
+  /// `crowded_stride` is how far apart such stretches are if they should be viewed, and else 0.
+  void add(u64 offset, u64 size, u64 crowded_stride = 0) {
     const std::span<u8> to = room_.first(size);
-    if (crowded) {
-      std::ranges::copy(handle_.view(start_ + offset, size), to.begin());
+    if (crowded_stride != 0) {
+      const std::span<const u8> from = handle_.view(start_ + offset, size);
+      // The processor foresees no stride that crosses pages.
+      const u8* ahead = from.data() + kRunsAhead * crowded_stride;
+      for (u64 at = 0; at < std::min(size, kMostPrefetched); at += kCacheLine) __builtin_prefetch(ahead + at);
+      std::ranges::copy(from, to.begin());
     } else {
       handle_.read(start_ + offset, to);
     }
@@ -78,8 +87,8 @@ Values Loader::load_flat(const Expression::Stored& stored, const Layout& runs, c
 
   const std::span<u8> bytes = staging(size);
   Gatherer gatherer(reader_, tensor, watch, bytes);
-  const bool crowded =
-      runs.axes.size() > 1 && are_crowded(*tensor.file, runs.axes[1].extent, bytes_of(unit, runs.axes[1].stride));
+  const Axis steps = runs.axes.size() > 1 ? runs.axes[1] : Axis{};
+  const u64 crowded = stride_if_crowded(*tensor.file, steps.extent, bytes_of(unit, steps.stride));
   for_each_run(runs, [&](u64 first) { gatherer.add(bytes_of(unit, first), run_bytes, crowded); });
   if (is_swapped(stored)) swap_byte_order(tensor.type(), bytes);
   return {unit, upload(bytes), runs.count()};
@@ -103,10 +112,10 @@ Pieces Loader::load_banded(const Tensor& tensor, const Layout& runs, const ByteW
   Gatherer gatherer(reader_, tensor, watch, bytes);
   for (const Patch& patch : patches) {
     if (patch.blocks == bands.blocks()) {
-      gatherer.add(bands.scale_offset({patch.first_band}), patch.bands * bands.bytes(), false);
+      gatherer.add(bands.scale_offset({patch.first_band}), patch.bands * bands.bytes());
       continue;
     }
-    const bool crowded = are_crowded(*tensor.file, patch.bands, bands.bytes());
+    const u64 crowded = stride_if_crowded(*tensor.file, patch.bands, bands.bytes());
     for (u64 band = patch.first_band; band < patch.first_band + patch.bands; ++band) {
       gatherer.add(bands.scale_offset({band}), bands.scale_bytes(), crowded);
       gatherer.add(bands.block_offset({band, 0, patch.first_block}), patch.blocks * bands.wide_block_bytes(), crowded);

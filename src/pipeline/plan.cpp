@@ -20,7 +20,11 @@ constexpr double kCpuChunkBytes = 5 * kMiB;
 constexpr double kGpuChunkBytes = 10 * kMiB;
 
 /// A tile of this much memory has long enough runs, and a larger one would only take longer to fill.
-constexpr double kTileBytes = 32 * kMiB;
+constexpr double kTileBytes = 120 * kMiB;
+
+/// Writing a run costs as much as reading this many: one by one, and through a view.
+constexpr u64 kReadsPerWrite = 8;
+constexpr u64 kViewsPerWrite = 256;
 
 // Runs of a permutation's source: those that are read at full speed, and the shortest that are not a waste.
 constexpr double kAmpleRunBytes = 2 * kKiB;
@@ -42,14 +46,17 @@ u64 values_in(double bytes, double bytes_each) { return clamped(bytes / bytes_ea
 struct Cost {
   double input_bytes = 0;
   double working_bytes = 0;
+  double tile_bytes = 0;  ///< The same for a tile, whose arranged values are also its result.
 };
 
 Cost cost_of(const Task& task) {
-  Cost cost{0, task.result_bytes + task.scratch_bytes};
+  Cost cost{0, task.result_bytes + task.scratch_bytes,
+            task.scratch_bytes + (is_block(task.wanted) ? task.result_bytes : 0)};
   for (const Expression& input : task.inputs) {
     const Footprint footprint = footprint_of(input, task.wanted);
     cost.input_bytes += footprint.stored_bytes;
-    cost.working_bytes += footprint.stored_bytes + footprint.scratch_bytes;
+    cost.working_bytes += footprint.stored_bytes + footprint.scratch_bytes + footprint.joining_bytes;
+    cost.tile_bytes += footprint.stored_bytes + footprint.scratch_bytes;
   }
   return cost;
 }
@@ -63,15 +70,28 @@ u64 slab_of(const Task& task, Cost cost, double run_bytes) {
   return slab_values(merged, run_values);
 }
 
-bool is_tiled(const Task& task, Cost cost) {
-  return task.takes_tiles && slab_of(task, cost, kAmpleRunBytes) > values_in(kTileBytes, cost.working_bytes);
+u64 useful_tile_values(const Task& task, Cost cost) {
+  constexpr u64 kLeastTiles = 8;  // So that workers share even a small permutation.
+  return std::min(values_in(kTileBytes, cost.tile_bytes), std::max(kMiB, task.count() / kLeastTiles));
+}
+
+Tiling tiling_of(const Task& task, Cost cost, u64 share) {
+  const Expression& input = task.inputs[0];
+  Layout ascending = input.layout().merged();
+  std::ranges::sort(ascending.axes, {}, &Axis::stride);
+  const bool is_viewed =
+      bytes_for(ascending.axes[1].stride, cost.input_bytes) <= input.origin().file->costs().viewed_stride;
+  const u64 affordable = values_in(static_cast<double>(share), cost.tile_bytes);
+  return {input.layout(),
+          {std::min(affordable, useful_tile_values(task, cost)), task.granule,
+           is_viewed ? kViewsPerWrite : kReadsPerWrite}};
 }
 
 /// The memory below which a worker cannot do the task, or would do it badly.
 u64 least_share_for(const Task& task, Cost cost, u64 memory) {
   const u64 needed = bytes_for(std::min(task.granule, task.count()), cost.working_bytes) + task.held_bytes;
-  const u64 slab_bytes = bytes_for(slab_of(task, cost, kAmpleRunBytes), cost.working_bytes);
-  const u64 useful = is_tiled(task, cost) ? clamped(kTileBytes) : slab_bytes;
+  u64 useful = bytes_for(slab_of(task, cost, kAmpleRunBytes), cost.working_bytes);
+  if (task.takes_tiles) useful = std::min(useful, bytes_for(useful_tile_values(task, cost), cost.tile_bytes));
   return std::max(needed, std::min(useful, memory / 2));
 }
 
@@ -128,14 +148,13 @@ Plan::Plan(const Pass& pass, u64 threads, u64 memory) : tasks_(&pass.tasks) {
   for (u64 index = 0; index < pass.tasks.size(); ++index) {
     const Task& task = pass.tasks[index];
     Cutting& cutting = cuttings_[index];
-    const Cost cost{cutting.input_bytes, cutting.working_bytes};
+    const Cost cost = cost_of(task);
     const u64 beside_window = share - window_bytes_;
     cutting.range_values = {range_values_of(task, cost, beside_window, Processor::kCpu),
                             range_values_of(task, cost, share, Processor::kGpu)};
-    if (is_tiled(task, cost) || (task.takes_tiles && slab_of(task, cost, kAmpleRunBytes) > cutting.range_values[0])) {
-      const double tile_bytes = std::min(kTileBytes, static_cast<double>(beside_window));
-      cutting.tiling.emplace(task.inputs[0].layout(), values_in(tile_bytes, cost.working_bytes), task.granule);
-    }
+    const u64 largest_slab =
+        task.takes_tiles ? std::min(cutting.range_values[0], useful_tile_values(task, cost)) : kMaxSize;
+    if (slab_of(task, cost, kAmpleRunBytes) > largest_slab) cutting.tiling = tiling_of(task, cost, beside_window);
     if (task.lane >= lanes_.size()) lanes_.resize(task.lane + 1);
     lanes_[task.lane].tasks.push_back(index);
   }

@@ -39,9 +39,11 @@ void Spill::fill(const Expression& input, const Execution& execution) {
   const Type type = tensor_.type();
   const double value_bytes = info(type).block_bytes;
   Pass pass{{{.inputs = {input}, .wanted = type, .takes_tiles = true, .result_bytes = value_bytes}}};
+  std::mutex one_tile_at_a_time;
   pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
     const std::span<const u8> bytes = worker.fetch(worker.values(), type);
     return [&, bytes](u32 /*stage*/) {
+      const std::scoped_lock lock(one_tile_at_a_time);
       for_each_run_of(bytes, type, chunk.region,
                       [&](u64 offset, std::span<const u8> run) { file_.write(offset, run); });
     };

@@ -12,9 +12,6 @@ using Sizes = std::vector<u64>;
 /// A run of the source is at least a block.
 constexpr u64 kLeastRun = 256;
 
-/// A write costs far more than a read from mapped pages, so the result's runs are this many times as long.
-constexpr u64 kWritesPerRead = 16;
-
 u64 product_of(const Sizes& sizes) { return std::accumulate(sizes.begin(), sizes.end(), u64{1}, std::multiplies{}); }
 
 Sizes axes_in_order(const Layout& merged) {
@@ -66,28 +63,33 @@ u64 slab_values(const Layout& layout, u64 run_values) {
   return slab;
 }
 
-Tiling::Tiling(const Layout& layout, u64 most_values, u64 granule) {
+Tiling::Tiling(const Layout& layout, Limits limits) {
   const Layout merged = layout.merged();
   for (const Axis& axis : merged.axes) extents_.push_back(axis.extent);
   const auto sides_for = [&](u64 read_run, u64 written_run) {
     Sizes sides(extents_.size(), 1);
     lengthen_runs(sides, merged, axes_by_stride(merged), read_run);
     lengthen_runs(sides, merged, axes_in_order(merged), written_run);
-    align_runs(sides, merged, granule);
+    align_runs(sides, merged, limits.granule);
     return sides;
   };
   u64 read_run = kLeastRun;
   u64 written_run = kLeastRun;
   sides_ = sides_for(read_run, written_run);
   while (sides_ != extents_) {
-    if (written_run < kWritesPerRead * read_run) {
-      written_run *= 2;
-    } else {
-      read_run *= 2;
-    }
-    const Sizes larger = sides_for(read_run, written_run);
-    if (product_of(larger) > most_values) break;
+    const bool grows_writes = written_run < limits.reads_per_write * read_run;
+    const u64 next_read_run = grows_writes ? read_run : 2 * read_run;
+    const u64 next_written_run = grows_writes ? 2 * written_run : written_run;
+    const Sizes larger = sides_for(next_read_run, next_written_run);
+    if (product_of(larger) > limits.most_values) break;
+    std::tie(read_run, written_run, sides_) = std::tuple(next_read_run, next_written_run, larger);
+  }
+  // Less than a doubling is left, and the writes gain most from it.
+  for (u64 eighths = 15; eighths > 8; --eighths) {
+    const Sizes larger = sides_for(read_run, written_run / 8 * eighths);
+    if (product_of(larger) > limits.most_values) continue;
     sides_ = larger;
+    break;
   }
 }
 

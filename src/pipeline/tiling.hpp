@@ -12,8 +12,13 @@ u64 slab_values(const Layout& layout, u64 run_values);
 /// Boxes of one size that cover a layout's values.
 class Tiling {
  public:
-  /// Tiles have about `most_values`. Their runs in the result start and end on multiples of `granule`.
-  Tiling(const Layout& layout, u64 most_values, u64 granule);
+  struct Limits {
+    u64 most_values;          ///< Of a tile, unless its runs would then be shorter than a block.
+    u64 granule = 1;          ///< Its runs in the result start and end on multiples of this...
+    u64 reads_per_write = 1;  ///< ...and are this many times as long as those in the source.
+  };
+
+  Tiling(const Layout& layout, Limits limits);
 
   [[nodiscard]] u64 tiles() const;
   /// Of the largest.

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import re
 
 import pytest
 from model_files import Tensor, write_gguf
@@ -14,7 +15,7 @@ NO_CODE = {"CUDA_FORCE_PTX_JIT": "1", "CUDA_DISABLE_PTX_JIT": "1", "CUDA_CACHE_D
 
 def heavy_sort(*options, **environment):
     """Work for which auto wants a GPU."""
-    model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (4096, 2**15))])
+    model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (4096, 2**16))])
     return run("argsort", model, "--checksum", "-j", 1, "-v", *options, status=None, env=os.environ | environment)
 
 
@@ -70,8 +71,11 @@ def test_the_option_outranks_the_environment():
 
 
 def test_auto_takes_the_gpu_only_for_heavy_work(gpu):
-    assert "device: cuda" in heavy_sort().stderr
-    assert "device: cpu" in run("stats", TINY_MODEL, "-v").stderr
+    beside = heavy_sort()
+    assert re.search(r"device: cpu.*\n.*device: cuda.* joins", beside.stderr)
+    assert beside.text == heavy_sort("--device", "cpu").text
+    assert "device: cpu" not in heavy_sort("--flat").stderr
+    assert "cuda" not in run("stats", TINY_MODEL, "-v").stderr
 
 
 def test_a_wrong_index(gpu):
@@ -82,10 +86,16 @@ def test_a_gpu_that_the_build_has_no_code_for(gpu):
     assert_only_auto_carries_on("no code for", **NO_CODE)
 
 
-@pytest.mark.parametrize("mebibytes", [100, 650])
-def test_too_little_gpu_memory(gpu, mebibytes):
-    with gpu_with_only(mebibytes * 2**20):
+def test_too_little_gpu_memory(gpu):
+    with gpu_with_only(100 * 2**20):
         assert_only_auto_carries_on("memory")
+
+
+def test_a_gpu_with_room_for_less_than_its_least_workers(gpu):
+    with gpu_with_only(650 * 2**20):
+        forced, automatic = heavy_sort("--device", "cuda"), heavy_sort()
+    assert (forced.returncode, "memory" in forced.stderr) == (3, True)
+    assert automatic.text == heavy_sort("--device", "cpu").text != ""
 
 
 def test_a_small_gpu_beside_many_cores(gpu):

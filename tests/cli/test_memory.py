@@ -32,6 +32,7 @@ def growth(*words, status=0):
     [
         "dequantize -o /dev/null",
         "copy --permute 1,0 --dtype f16 --checksum",
+        "copy --permute 1,0 --dtype f16 -o /dev/null",
         "argsort --flat --top 9 --checksum",
         "checksum --values",
         "validate",
@@ -42,6 +43,12 @@ def growth(*words, status=0):
 def test_work_stays_within_the_bound(words):
     model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (16384, 8192))])  # 136 MiB
     assert growth(*words.split(), model, "--memory", "32MiB", "-j", 4) < 32 + 16
+
+
+def test_top_takes_memory_by_what_it_keeps():
+    model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (8192, 4096))])
+    kept = 2**22
+    assert growth("argsort", model, "--flat", "--top", kept, "--checksum", "--memory", "16MiB") < 16 * kept / 2**20 + 24
 
 
 @pytest.mark.parametrize("words", ["info --json", "info --key k", "diff --json empty.gguf"])

@@ -22,15 +22,18 @@ struct Example {
 };
 
 Example pick_example() {
-  const Type type = pick_from<Type>({F32, F16, F8_E4M3, I16, Q8_0, Q6_K, NVFP4});
+  const Type type = pick_from<Type>({F32, F16, F8_E4M3, I16, Q8_0, Q6_K, NVFP4, IQ3_KS, IQ4_K_R4, IQ1_M_R4});
   const u64 block = info(type).block_values;
   Shape shape{block * pick(1, divide_up(pick_from<u64>({8, 3000}), block))};
-  u64 count = shape[0];
+  if (info(type).band_rows > 1) shape.push_back(info(type).band_rows * pick(1, 30));
+  u64 count = count_of(shape).value_or(0);
   for (u64 rank = pick(0, 3); rank > 0; --rank)
     count *= shape.emplace_back(std::min(pick(1, pick_from<u64>({5, 300})), 400'000 / count));
-  const u64 period = block == 1 ? 2039 : 7 * block;
-  Example example{{}, sample_of(type).decoded.cycled(period).cycled(count), shape};
-  example.model.tensors["x.weight"] = {shape, sample_of(type).stored.cycled(period).cycled(count)};
+  const Sample sample = block == 1 ? Sample{sample_of(type).stored.cycled(2039).cycled(count),
+                                            sample_of(type).decoded.cycled(2039).cycled(count)}
+                                   : sample_of(type).shaped(shape[0], count / shape[0]);
+  Example example{{}, sample.decoded, shape};
+  example.model.tensors["x.weight"] = {shape, sample.stored};
   if (type != I16 && shape.size() > 1 && pick(0, 1) == 1) {
     const Array scales = rounded({0.5, 3, 3, 0.1L, 1}, F32).cycled(shape.back());
     example.model.tensors["x.scale"] = {{shape.back()}, scales};
@@ -87,6 +90,20 @@ TEST_P(Pipeline, WritesAndHashesAnyViewUnderAnyBound) {
     }
     return same({expected.type, {written.begin(), written.end()}}, expected);
   });
+}
+
+TEST_P(Pipeline, TakesRowsWithScalesThatAreLongerThanAChunk) {
+  const ScratchFolder folder;
+  constexpr u64 kLength = u64{1100} * 256;
+  for (const Type type : {IQ2_KS, IQ4_KS_R4}) {
+    const Sample sample = sample_of(type).shaped(kLength, 8);
+    ModelBuilder builder;
+    builder.tensors["x"] = {{kLength, 8}, sample.stored};
+    const Model model(builder.save(folder / std::string(name_of(type))));
+    const Execution execution{Device::parse(GetParam() == "cuda" ? "cuda" : "cpu"), 2, 300 * kKiB};
+    EXPECT_EQ(checksum(model, {}, {.values = true}, execution).at(0).digest,
+              hex_text(Blake3::of(sample.decoded.bytes)));
+  }
 }
 
 }  // namespace

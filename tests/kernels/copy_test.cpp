@@ -9,30 +9,9 @@ using enum Type;
 
 GGUF64_BACKEND_SUITE(Copy);
 
-/// A slice and a permutation of a dense array, and how many values that has.
-std::pair<Layout, u64> pick_layout() {
-  constexpr u64 kMostValues = 100'000;
-  std::vector<u64> shape;
-  u64 count = 1;
-  for (u64 rank = pick(1, pick_from<u64>({2, 3, 8})); rank > 0; --rank) {
-    const u64 extent = pick_from<u64>({pick(1, 4), pick(1, 300), 16 * pick(1, 17)});
-    count *= shape.emplace_back(std::min(extent, kMostValues / count));
-  }
-  const Layout dense = Layout::dense(shape);
-  Layout layout;
-  for (const u64 which : pick_order(shape.size())) {
-    Axis& axis = layout.axes.emplace_back(dense.axes[which]);
-    if (pick(0, 2) != 2) continue;
-    const u64 start = pick(0, axis.extent - 1);
-    layout.offset += start * axis.stride;
-    axis.extent = pick(1, axis.extent - start);
-  }
-  return {layout, count};
-}
-
 TEST_P(Copy, MatchesThePlainReference) {
   for_all([&] {
-    const auto [layout, count] = pick_layout();
+    const auto [layout, count] = pick_layout(100'000);
     const Type type = pick_from<Type>({F32, F16, BF16, F64, I8, I16, pick_from(types_where(is_quantized))});
     const Type to = pick_from<Type>({is_quantized(type) ? F32 : type, F32, BF16, has_f32_values(type) ? F16 : type});
     // A prime period, so that a wrong stride cannot land on an equal value.

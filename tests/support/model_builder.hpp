@@ -39,6 +39,11 @@ struct ModelBuilder {
   }
 
   [[nodiscard]] std::string save(const std::string& path) const {
+    std::ofstream(path, std::ios::binary) << bytes();
+    return path;
+  }
+
+  [[nodiscard]] std::string bytes() const {
     std::string header = "GGUF";
     append_field(header, u32{3});
     append_field(header, u64{tensors.size()});
@@ -58,8 +63,7 @@ struct ModelBuilder {
           .resize(round_up(data.size(), kDefaultAlignment));
     }
     header.resize(round_up(header.size(), kDefaultAlignment));
-    std::ofstream(path, std::ios::binary) << header << data;
-    return path;
+    return header + data;
   }
 
  private:

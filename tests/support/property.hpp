@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/base/integers.hpp"
+#include "kernels/layout.hpp"
 
 namespace gguf64::testing {
 
@@ -23,5 +23,8 @@ T pick_from(const std::vector<T>& choices) {
 
 /// Some order of 0 to `count` − 1.
 std::vector<u64> pick_order(u64 count);
+
+/// A slice and a permutation of a dense array, and how many values that has.
+std::pair<Layout, u64> pick_layout(u64 most_values);
 
 }  // namespace gguf64::testing
