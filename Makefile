@@ -63,6 +63,7 @@ lint: $(VENV)
 	clang-format-19 --dry-run --Werror $(SOURCES)
 	! git grep -nw blockIdx -- '*.cu' '*.cuh' '*.hpp' '*.inl' ':!kernels/cuda/launch.cuh'
 	! git grep -nE '#include "(cli|tests)/' -- src kernels
+	! git grep -nE '"([^"]* )?--[a-z]' -- src kernels
 	! git grep -nE '#include "(export|gguf|inspect|io|pipeline|text)/' -- kernels
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check

@@ -47,7 +47,6 @@ JOBS = [
     Job("8B", "stats M --histogram"),
     Job("8B", "diff M M"),
     Job("8B", "copy M --dtype q8_0 --checksum", (f"{QUANTIZE} /dev/null Q8_0",)),
-    Job("8B", f"copy M {EMBEDDINGS} --permute 1,0 --dtype f16 --checksum"),
     Job("8B", f"argsort M {EMBEDDINGS} --checksum"),
     Job("8B", "argsort M --top 8 --checksum"),
     Job("8B", "argsort M --flat --abs --top 20 --checksum"),
@@ -57,13 +56,18 @@ JOBS = [
     *(Job("32B", command) for command in ("checksum M --values", "stats M", "diff M M")),
     *(
         Job(model, command)
-        for model in ("BF16", "experts", "odd rows", "real")
+        for model in ("BF16", "experts", "odd rows", "forks", "real")
         for command in (
             "dequantize M --dtype f16 --format safetensors -o OUT",
             "stats M",
             "argsort M --top 8 --checksum",
         )
     ),
+    Job("525 M", "copy M --dtype f16 --format raw -o OUT"),
+    *(Job(model, "copy M --permute 1,0 --dtype f16 --format raw -o OUT") for model in ("52 M", "525 M")),
+    Job("525 M", "copy M --permute 1,0 --dtype f16 --checksum"),
+    Job("52 M", "argsort M --flat --checksum"),
+    Job("52 M", "argsort M --flat --top 6500000 --checksum"),
     Job("experts", "copy M --permute 2,0,1 --dtype f16 --checksum"),
     Job("odd rows", "copy M --permute 1,0 --checksum"),
     *(

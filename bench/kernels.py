@@ -11,9 +11,17 @@ from pathlib import Path
 
 import peers
 from commands import Row
+from model_files import TYPES
 from program import PROGRAM
 
 PER_TYPE = ("decode", "hash", "summarize")
+FIRST_FORK_ID = 100
+
+
+def family_of(kind: str) -> str:
+    if TYPES[kind][0] < FIRST_FORK_ID:
+        return "ggml's block types"
+    return "trellis types" if kind.endswith("_KT") else "other forks' types"
 
 
 def ggml_library() -> list[Path]:
@@ -35,7 +43,7 @@ def spread(values: list[float]) -> str:
 
 
 def rows(device: str, pattern: str) -> Iterator[Row]:
-    """The block types' kernels get one row between them."""
+    """The kernels of a family of block types get one row between them."""
     results = measure(device, pattern)
     families: dict[str, list[Row]] = defaultdict(list)
     for name, result in results.items():
@@ -50,7 +58,7 @@ def rows(device: str, pattern: str) -> Iterator[Row]:
             | {"Times the peer": peer / result["ms"]}
         )
         is_block = kind in PER_TYPE and fields[0] not in (*peers.DTYPES, "F8_E4M3")
-        families["/".join([kind, "block types", *fields[1:]]) if is_block else name].append(row)
+        families["/".join([kind, family_of(fields[0]), *fields[1:]]) if is_block else name].append(row)
     for name, members in families.items():
         summary: Row = {"Kernel": name, "ms": ""}
         for key in list(members[0])[2:]:

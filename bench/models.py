@@ -9,6 +9,7 @@ import numpy as np
 from model_files import TYPES, Tensor, write_gguf, write_shards
 
 SCALE_OFFSETS = {"Q4_K": (0, 2), "Q6_K": (208,), "Q8_0": (0,)}
+FORKS = ("IQ4_K", "IQ4_KS", "IQ2_KT", "IQ4_KS_R4")
 POOL_VALUES = 2**24
 
 
@@ -16,6 +17,9 @@ POOL_VALUES = 2**24
 def pool(kind: str) -> memoryview:
     """Random values of a type, which every tensor repeats."""
     random = np.random.default_rng(0)
+    if kind in FORKS:
+        # Wherever a scale lies among these bytes, it is a small normal number.
+        return memoryview(random.integers(0x20, 0x3C, POOL_VALUES // 2, np.uint8).tobytes())
     if kind not in SCALE_OFFSETS:
         values = random.normal(0, 0.02, POOL_VALUES).astype(np.float32)
         stored = {"F32": values, "F16": values.astype(np.float16), "BF16": values.view(np.uint16)[1::2]}
@@ -93,6 +97,9 @@ WRITERS: dict[str, Callable[[Path], Path]] = {
     "BF16": lambda path: llama(path, 1, "BF16", "BF16"),
     "experts": lambda path: write_gguf(path, [tensor(f"t{i}", "Q4_K", 2048, 768, 128) for i in range(4)]),
     "odd rows": odd_rows,
+    "forks": lambda path: write_gguf(path, [tensor(kind, kind, 2048, 768, 128) for kind in FORKS]),
+    "52 M": lambda path: write_gguf(path, [tensor("t", "Q4_K", 4096, 12826)]),
+    "525 M": lambda path: write_gguf(path, [tensor("t", "Q4_K", 4096, 128256)]),
     "2,000 tensors": lambda path: write_gguf(path, small_tensors(2000)),
     "20,000 tensors": lambda path: write_gguf(path, small_tensors(20000)),
     "100 shards": lambda path: write_shards(path, [[each] for each in small_tensors(100)])[0],

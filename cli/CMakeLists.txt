@@ -10,6 +10,7 @@ add_executable(
   diff.cpp
   export.cpp
   info.cpp
+  json_report.cpp
   main.cpp
   option_values.cpp
   plots.cpp
@@ -19,6 +20,6 @@ add_executable(
   terminal.cpp
   validate.cpp
   value_text.cpp)
-target_link_libraries(gguf64 PRIVATE gguf64::core CLI11::CLI11 fmt::fmt spdlog::spdlog)
+target_link_libraries(gguf64 PRIVATE gguf64::core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS GGUF64_VERSION="${PROJECT_VERSION}"
                                                      COMPILE_OPTIONS -O1)

@@ -1,15 +1,56 @@
 // The grammar and the help of every command. CLI11 is slow to compile, so only this file includes it.
 #include "cli/arguments.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 
-#include "cli/environment.hpp"
 #include "cli/option_values.hpp"
 
 namespace gguf64::cli {
 namespace {
 
+using Text = const std::string&;
+
 constexpr u64 kMostThreads = 4096;
+
+/// Applies validators in turn. Their own messages speak of C++ types, so this says what was `wanted`.
+CLI::Validator expecting(Text wanted, const std::vector<CLI::Validator>& steps) {
+  const auto validate = [=](std::string& text) {
+    std::string refusal = "expected " + wanted + ", not '" + text + "'";
+    try {
+      const bool passes = std::ranges::all_of(steps, [&](const CLI::Validator& step) { return step(text).empty(); });
+      return passes ? std::string() : refusal;
+    } catch (const CLI::ValidationError&) {
+      return refusal;
+    }
+  };
+  return {validate, ""};
+}
+
+/// CLI11 reads 010 as 8, but scripts pad decimal numbers.
+CLI::Validator without_leading_zeros() {
+  const auto strip = [](std::string& text) {
+    while (text.size() > 1 && text[0] == '0' && std::isdigit(static_cast<u8>(text[1])) != 0) text.erase(0, 1);
+    return std::string();
+  };
+  return {strip, ""};
+}
+
+CLI::Validator a_count() {
+  return expecting("a whole number of 1 or more", {without_leading_zeros(), CLI::Range(u64{1}, kMaxSize)});
+}
+
+CLI::Validator a_size() {
+  return expecting("a whole number of bytes or of a unit, such as 64MiB or 5GB",
+                   {without_leading_zeros(), CLI::AsSizeValue(/*kb_is_1000=*/true), CLI::Range(u64{1}, kMaxSize)});
+}
+
+CLI::Validator a_relative_error() {
+  const auto is_in_range = [](Text text) { return std::strtod(text.c_str(), nullptr) >= 0 ? "" : "below 0, or NaN"; };
+  return expecting("a relative error of 0 or more, such as 0.01", {CLI::Number, CLI::Validator(is_in_range, "")});
+}
 
 class Grammar {
  public:
@@ -48,16 +89,27 @@ Exit status:
       throw UsageError("'" + std::string(words[1]) + "' is not a command; see gguf64 --help");
     }
     if (app_.get_subcommands().empty()) throw UsageError("name a command, as in gguf64 info MODEL; see gguf64 --help");
-    if (!device_.empty()) result_.common.execution.device = Device::parse(device_);
+    if (is_given("--device")) result_.common.execution.device = Device::parse(given("--device")->as<std::string>());
     return result_;
   }
 
  private:
-  using Text = const std::string&;
+  template <class Target>
+  static CLI::Option* typed(CLI::App& command, Text names, Text value, Text help, Target& target) {
+    return command.add_option(names, target, help)->option_text(value);
+  }
 
+  /// For a value with a grammar of its own. `take` may throw UsageError.
   static CLI::Option* option(CLI::App& command, Text names, Text value, Text help,
                              const std::function<void(Text)>& take) {
-    return command.add_option_function<std::string>(names, take, help)->option_text(value);
+    const auto take_or_blame = [names, take](Text text) {
+      try {
+        take(text);
+      } catch (const UsageError& error) {
+        throw CLI::ValidationError(names, error.what());
+      }
+    };
+    return command.add_option_function<std::string>(names, take_or_blame, help)->option_text(value);
   }
 
   /// One at a time, since CLI11 reads "[ab]" as a list where it fills a vector.
@@ -104,12 +156,15 @@ Exit status:
     Common& common = result_.common;
     Execution& execution = common.execution;
     for (CLI::Option* added : {
-             option(command, "--device", "DEVICE", "auto (default), cpu, cuda or cuda:N; GGUF64_DEVICE",
-                    [this](Text name) { device_ = name; }),
-             option(command, "-j,--threads", "N", "Default: the cores this process may use",
-                    [&](Text text) { execution.threads = narrow<u32>(parse_count("--threads", text, kMostThreads)); }),
-             option(command, "--memory", "SIZE", "Bound on the working buffers; default 256MiB",
-                    [&](Text text) { execution.memory = parse_size("--memory", text); }),
+             // Every command gets the variable, so only the chosen one's value is read, at the end.
+             command.add_option("--device", "auto (default), cpu, cuda or cuda:N; GGUF64_DEVICE")
+                 ->option_text("DEVICE")
+                 ->envname("GGUF64_DEVICE"),
+             typed(command, "-j,--threads", "N", "Default: the cores this process may use", execution.threads)
+                 ->transform(CLI::Bound(u64{1}, kMostThreads))
+                 ->transform(a_count()),
+             typed(command, "--memory", "SIZE", "Bound on the working buffers; default 256MiB", execution.memory)
+                 ->transform(a_size()),
              command.add_flag_callback(
                  "-v,--verbose", [&] { common.verbosity = Verbosity::kVerbose; },
                  "Log the device, the time and the throughput"),
@@ -121,15 +176,15 @@ Exit status:
   }
 
   void add_output(CLI::App& command, Text formats) {
-    CLI::Option* output = option(command, "-o,--output", "PATH", "The file to write, or - for stdout",
-                                 [this](Text path) { destination_.path = path; });
+    CLI::Option* output =
+        typed(command, "-o,--output", "PATH", "The file to write, or - for stdout", destination_.path);
     command
         .add_flag("--checksum", only_checksum_,
                   "Write nothing: print the result's manifest,\nwith no tensor spared as in a GGUF model")
         ->excludes(output)
         ->option_text(" ");
     option(command, "--format", "FORMAT", formats + ";\nby default, from the extension", [this](Text name) {
-      format_ = name;
+      format_ = parse_format(name);
     })->needs(output);
     command.add_flag("--force", destination_.force, "Replace an existing output");
     command.add_flag("--sync", destination_.sync, "Wait for the disk for a new file too");
@@ -138,9 +193,11 @@ Exit status:
     add_model(command);
   }
 
-  void add_dtype(CLI::App& command, Text choices, Text help) {
-    option(command, "--dtype", "TYPE", help + choices,
-           [this, choices](Text text) { recipe_.type = parse_dtype(text, choices); });
+  void add_dtype(CLI::App& command, const std::vector<std::string>& choices, Text help) {
+    const std::string list = fmt::to_string(fmt::join(choices, "|"));
+    option(command, "--dtype", "TYPE", help + list, [this](Text name) {
+      recipe_.type = type_from_name(name);
+    })->check(expecting(list, {CLI::IsMember(choices, CLI::ignore_case)}));
   }
 
   void add_no_spare(CLI::App& command) {
@@ -149,10 +206,13 @@ Exit status:
         "For GGUF: convert even the tensors that\nllama.cpp needs in another type");
   }
 
-  [[nodiscard]] bool is_given(Text name) const {
+  /// The chosen command's option, if it has that and was given it.
+  [[nodiscard]] const CLI::Option* given(Text name) const {
     const CLI::Option* known = app_.get_subcommands().front()->get_option_no_throw(name);
-    return known != nullptr && known->count() > 0;
+    return known != nullptr && known->count() > 0 ? known : nullptr;
   }
+
+  [[nodiscard]] bool is_given(Text name) const { return given(name) != nullptr; }
 
   /// For options whose promise holds anyway, so that the result is still what was asked for.
   void warn_if_given(std::initializer_list<std::string> names, Text when) {
@@ -167,7 +227,7 @@ Exit status:
       return {recipe_, std::nullopt};
     }
     if (destination_.path.empty()) throw UsageError("name an output with -o PATH, or use --checksum");
-    destination_.format = parse_format(format_, destination_.path);
+    destination_.format = format_ ? *format_ : implied_format(destination_.path);
     for (const std::string name : {"--shard-size", "--no-tokenizer"}) {
       if (is_given(name) && destination_.format != Format::kHf) throw UsageError(name + " is only for --format hf");
     }
@@ -199,12 +259,12 @@ Exit status:
                                       recipe_.type = recipe_.type.value_or(Type::F32);
                                       return finish_export();
                                     });
-    add_dtype(command, "f32|f16|bf16", "Default f32, which is exact: ");
+    add_dtype(command, {"f32", "f16", "bf16"}, "Default f32, which is exact: ");
     add_output(command, "safetensors, npy, gguf, raw, text, or hf for a\nHugging Face folder");
     CLI::Option* format = command.get_option("--format");
-    option(command, "--shard-size", "SIZE", "For hf: the largest weight file; default 5GB", [this](Text text) {
-      destination_.hf.shard_bytes = parse_size("--shard-size", text);
-    })->needs(format);
+    typed(command, "--shard-size", "SIZE", "For hf: the largest weight file; default 5GB", destination_.hf.shard_bytes)
+        ->transform(a_size())
+        ->needs(format);
     command
         .add_flag_callback(
             "--no-tokenizer", [this] { destination_.hf.tokenizer = false; }, "For hf: leave out the tokenizer")
@@ -222,7 +282,7 @@ Exit status:
                                       recipe_.converts_all = true;
                                       return finish_export();
                                     });
-    add_dtype(command, "f32|f16|bf16|i32|q8_0|q4_0|q4_1|q5_0|q5_1|iq4_nl",
+    add_dtype(command, {"f32", "f16", "bf16", "i32", "q8_0", "q4_0", "q4_1", "q5_0", "q5_1", "iq4_nl"},
               "By default, stored bytes are copied as they are:\n");
     option(command, "--permute", "P", "After --slice: output axis i is input axis P[i]",
            [this](Text text) { recipe_.permutation = parse_permutation(text); });
@@ -243,8 +303,7 @@ Exit status:
     option(command, "--order", "asc|desc", "Default: asc, or desc with --top", [this](Text text) {
       descending_ = text == "desc";
     })->check(CLI::IsMember({"asc", "desc"}));
-    option(command, "--top", "K", "Keep the first K of each row",
-           [this](Text text) { sort_.top = parse_count("--top", text); });
+    typed(command, "--top", "K", "Keep the first K of each row", sort_.top)->transform(a_count());
     command.add_flag("--abs", sort_.order.by_magnitude, "Sort by magnitude");
     command.add_flag("--flat", sort_.flat, "Treat each tensor as one row");
     add_output(command, "safetensors, npy, gguf, raw or text");
@@ -302,8 +361,8 @@ Exit status:
   gguf64 dequantize model.gguf --dtype f16 -o model-f16.gguf
   gguf64 diff model.gguf model-f16.gguf --tolerance 0.001)",
                                     [this] { return diff_; });
-    option(command, "--tolerance", "X", "Accept a relative error up to X in each tensor",
-           [this](Text text) { diff_.options.tolerance = parse_tolerance(text); });
+    typed(command, "--tolerance", "X", "Accept a relative error up to X in each tensor", diff_.options.tolerance)
+        ->check(a_relative_error());
     command.add_flag("--tensors-only", diff_.options.tensors_only, "Ignore the metadata");
     add_json(command);
     add_models(command, "MODELS", 2, 2, "Two models; errors are relative to the first");
@@ -319,8 +378,7 @@ Exit status:
   Recipe recipe_;
   SortRecipe sort_;
   Destination destination_;
-  std::string device_{environment("GGUF64_DEVICE")};
-  std::optional<std::string> format_;
+  std::optional<Format> format_;
   std::optional<bool> descending_;
   bool only_checksum_ = false;
 };

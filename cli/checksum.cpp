@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/json_report.hpp"
 #include "inspect/check.hpp"
 #include "io/text_file.hpp"
-#include "text/json.hpp"
 
 namespace gguf64::cli {
 namespace {
@@ -15,18 +15,13 @@ std::string_view label_of(const Mismatch& mismatch) {
   return kLabels.at(static_cast<u8>(mismatch.kind));
 }
 
-std::string check_json(const CheckReport& report) {
-  const auto listed = [](const Mismatch& mismatch) {
-    return json::Object()
-        .add("name", json::string(mismatch.name))
-        .add("status", json::string(lower_case(label_of(mismatch))))
-        .text();
-  };
-  return json::Object()
-      .add("ok", json::boolean(report.mismatches.empty()))
-      .add("matched", json::integer(report.matched))
-      .add("mismatches", json::array(report.mismatches, listed))
-      .text();
+void write_check(json::Writer& out, const CheckReport& report) {
+  out.member("ok", report.mismatches.empty());
+  out.member("matched", report.matched);
+  out.key("mismatches").objects(report.mismatches, [&](const Mismatch& mismatch) {
+    out.member("name", mismatch.name);
+    out.member("status", lower_case(label_of(mismatch)));
+  });
 }
 
 std::string check_text(const CheckReport& report, const std::string& path, const Terminal& terminal) {
@@ -46,7 +41,11 @@ Status run_check(const Model& model, const std::string& manifest, const Checksum
                  Console& console) {
   const CheckReport report = check(model, common.selection, read_whole(manifest, kLargestManifest),
                                    manifest == "-" ? "stdin" : manifest, options, common.execution);
-  console.print_line(common.json ? check_json(report) : check_text(report, model.path(), console.terminal()));
+  if (common.json) {
+    print_json_object(console, [&](json::Writer& out) { write_check(out, report); });
+  } else {
+    console.print_line(check_text(report, model.path(), console.terminal()));
+  }
   if (report.may_be_of_values)
     console.note("the manifest lists F32 where the model has other types; if it was made with --values, add that");
   if (report.may_be_of_one_shard)
@@ -54,37 +53,34 @@ Status run_check(const Model& model, const std::string& manifest, const Checksum
   return report.mismatches.empty() ? Status::kDone : Status::kBadData;
 }
 
-std::string serial_report(const Model& model, const ChecksumCommand& command, const Common& common) {
+void print_serial_hashes(const Model& model, const ChecksumCommand& command, const Common& common, Console& console) {
   std::vector<SerialLine> lines = serial_hashes(select_sound(model, common.selection, *common.execution.observer),
                                                 command.algorithms, !command.total, common.execution);
   // Under the model's path, the digest of a part would pass for the whole model's.
   if (!common.selection.is_everything() && !command.total && command.algorithms != Algorithms{Algorithm::kUuid}) {
     std::erase_if(lines, [](const SerialLine& line) { return !line.tensor; });
   }
-  if (!common.json) return serial_text(lines, model.path());
-  const auto listed = [](const SerialLine& line) {
-    return json::Object()
-        .add("name", line.tensor ? json::string(*line.tensor) : json::kNull)
-        .add("algorithm", json::string(name_of(line.algorithm)))
-        .add("digest", json::string(line.digest))
-        .text();
-  };
-  return json::Object().add("digests", json::array(lines, listed)).text() + '\n';
+  if (!common.json) {
+    console.print(serial_text(lines, model.path()));
+    return;
+  }
+  print_json_object(console, [&](json::Writer& out) {
+    out.key("digests").objects(lines, [&](const SerialLine& line) {
+      out.member("name", or_null(line.tensor));
+      out.member("algorithm", name_of(line.algorithm));
+      out.member("digest", line.digest);
+    });
+  });
 }
 
-std::string manifest_json(const Manifest& manifest, const Model& model) {
-  const auto listed = [&](const ManifestEntry& entry) {
-    return json::Object()
-        .add("name", json::string(entry.name))
-        .add("type", json::string(entry.type))
-        .add("shape", json::array(entry.is_key() ? Shape{1} : model.find(entry.name)->shape))
-        .add("digest", json::string(entry.digest))
-        .text();
-  };
-  return json::Object()
-      .add("tensors", json::array(manifest, listed))
-      .add("total", json::string(manifest_total(manifest)))
-      .text();
+void write_manifest(json::Writer& out, const Manifest& manifest, const Model& model) {
+  out.key("tensors").objects(manifest, [&](const ManifestEntry& entry) {
+    out.member("name", entry.name);
+    out.member("type", entry.type);
+    out.member("shape", entry.is_key() ? Shape{1} : model.find(entry.name)->shape);
+    out.member("digest", entry.digest);
+  });
+  out.member("total", manifest_total(manifest));
 }
 
 }  // namespace
@@ -93,12 +89,12 @@ Status run(const ChecksumCommand& command, const Common& common, Console& consol
   const Model model = common.open();
   if (command.manifest) return run_check(model, *command.manifest, command.options, common, console);
   if (!command.algorithms.empty()) {
-    console.print(serial_report(model, command, common));
+    print_serial_hashes(model, command, common, console);
     return Status::kDone;
   }
   const Manifest manifest = checksum(model, common.selection, command.options, common.execution);
   if (common.json) {
-    console.print_line(manifest_json(manifest, model));
+    print_json_object(console, [&](json::Writer& out) { write_manifest(out, manifest, model); });
   } else {
     console.print_lines(command.total ? manifest_total(manifest) + '\n' : manifest_text(manifest));
   }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/ansicolor_sink.h>
 
 #include <algorithm>
 #include <cmath>
@@ -36,16 +36,20 @@ std::string progress_line(u64 done, u64 total, double seconds, const Terminal& t
   return fmt::format("▕{}{:{}}▏ {}", terminal.styled(filled, Style::kPlot), "", width - width_of(filled), figures);
 }
 
-}  // namespace
-
-Console::Console()
-    : log_(std::make_shared<spdlog::logger>("gguf64", std::make_shared<spdlog::sinks::stderr_sink_st>())) {
-  log_->set_pattern("%n: %v");
+std::shared_ptr<spdlog::logger> stderr_log(const Terminal& terminal, const std::string& pattern) {
+  const auto colours = terminal.is_coloured() ? spdlog::color_mode::always : spdlog::color_mode::never;
+  auto sink = std::make_shared<spdlog::sinks::ansicolor_stderr_sink_st>(colours);
+  sink->set_pattern(pattern);
+  return std::make_shared<spdlog::logger>("gguf64", std::move(sink));
 }
 
+}  // namespace
+
+Console::Console() : problems_(stderr_log(err_, "%n: %^%l:%$ %v")), notes_(stderr_log(err_, "%n: %v")) {}
+
 void Console::set_verbosity(Verbosity verbosity) {
-  if (verbosity == Verbosity::kQuiet) log_->set_level(spdlog::level::err);
-  if (verbosity == Verbosity::kVerbose) log_->set_level(spdlog::level::debug);
+  constexpr std::array kLevels{spdlog::level::err, spdlog::level::info, spdlog::level::debug};
+  for (const auto& log : {problems_, notes_}) log->set_level(kLevels.at(static_cast<u8>(verbosity)));
   shows_progress_ = err_.is_capable() && verbosity != Verbosity::kQuiet;
 }
 
@@ -84,21 +88,21 @@ void Console::print_piece(std::string_view text) {
 
 void Console::error(const std::string& message) {
   erase_bar();
-  log_->error("{} {}", err_.styled("error:", Style::kBad), printable(message));
+  problems_->error(printable(message));
 }
 
 void Console::warn(const std::string& message) {
   erase_bar();
-  log_->warn("{} {}", err_.styled("warning:", Style::kWarning), printable(message));
+  problems_->warn(printable(message));
 }
 
 void Console::note(const std::string& message) {
   erase_bar();
-  log_->info("{}", printable(message));
+  notes_->info(printable(message));
 }
 
 void Console::started(const std::string& device, u64 workers, u64 input_bytes) {
-  log_->debug("device: {}, {}", device, counted(workers, "thread"));
+  notes_->debug("device: {}, {}", device, counted(workers, "thread"));
   start_ = Clock::now();
   total_bytes_ = input_bytes;
   done_bytes_ = 0;
@@ -107,7 +111,7 @@ void Console::started(const std::string& device, u64 workers, u64 input_bytes) {
 
 void Console::joined(const std::string& device, u64 workers) {
   erase_bar();
-  log_->debug("device: {} joins after {:.3f} s, for {}", device, seconds(), counted(workers, "thread"));
+  notes_->debug("device: {} joins after {:.3f} s, for {}", device, seconds(), counted(workers, "thread"));
 }
 
 void Console::advanced(u64 input_bytes_done) {
@@ -121,7 +125,7 @@ void Console::advanced(u64 input_bytes_done) {
 
 void Console::stopped() {
   erase_bar();
-  log_->debug("read {} in {:.3f} s: {}", size_text(done_bytes_), seconds(), rate_text(done_bytes_, seconds()));
+  notes_->debug("read {} in {:.3f} s: {}", size_text(done_bytes_), seconds(), rate_text(done_bytes_, seconds()));
 }
 
 void Console::erase_bar() {

@@ -51,7 +51,8 @@ class Console final : public Observer {
 
   Terminal out_{STDOUT_FILENO};
   Terminal err_{STDERR_FILENO};
-  std::shared_ptr<spdlog::logger> log_;
+  std::shared_ptr<spdlog::logger> problems_;  ///< Shows its level.
+  std::shared_ptr<spdlog::logger> notes_;
   Status status_ = Status::kDone;
   std::string unprinted_;
 

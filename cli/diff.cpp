@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
+#include "cli/json_report.hpp"
 #include "cli/plots.hpp"
 #include "cli/table.hpp"
 #include "cli/value_text.hpp"
@@ -23,40 +24,34 @@ std::string status_of(const TensorDiff& pair) {
 
 Shape first_difference(const TensorDiff& pair) { return pair.a->coordinates_of(pair.difference.unequal.first); }
 
-void print_key_json(const KeyDiff& key, Console& console) {
-  console.print_piece(R"({"key":)" + json::string(key.key));
+void write_key(json::Writer& out, const KeyDiff& key) {
+  out.member("key", key.key);
   for (const auto& [side, value] : {std::pair("a", key.a), std::pair("b", key.b)}) {
-    console.print_piece(fmt::format(R"(,"{}":)", side));
     if (value) {
-      print_json(*value, console);
+      write_value(out.key(side), *value);
     } else {
-      console.print_piece(json::kNull);
+      out.member(side, nullptr);
     }
   }
-  console.print_piece("}");
 }
 
-std::string pair_json(const TensorDiff& pair) {
-  json::Object object;
-  object.add("name", json::string(pair.name())).add("status", json::string(status_of(pair)));
-  if (pair.status != kDiffers) return object.text();
+void write_pair(json::Writer& out, const TensorDiff& pair) {
+  out.member("name", pair.name());
+  out.member("status", status_of(pair));
+  if (pair.status != kDiffers) return;
   const Difference& difference = pair.difference;
-  return object.add("count", json::integer(difference.unequal.count))
-      .add("first", json::array(first_difference(pair)))
-      .add("max_abs", json::number(difference.max_abs))
-      .add("rmse", json::number(difference.rmse()))
-      .add("relative", json::number(difference.relative()))
-      .add("cosine", json::number(difference.cosine()))
-      .text();
+  out.member("count", difference.unequal.count);
+  out.member("first", first_difference(pair));
+  out.member("max_abs", json::number(difference.max_abs));
+  out.member("rmse", json::number(difference.rmse()));
+  out.member("relative", json::number(difference.relative()));
+  out.member("cosine", json::number(difference.cosine()));
 }
 
-void print_json_report(const Diff& diff, Console& console) {
-  console.print_piece(fmt::format(R"({{"same":{},"metadata":[)", json::boolean(diff.same())));
-  for (std::string_view separator; const KeyDiff& key : diff.keys) {
-    console.print_piece(std::exchange(separator, ","));
-    print_key_json(key, console);
-  }
-  console.print_line(fmt::format(R"(],"tensors":{}}})", json::array(diff.tensors, pair_json)));
+void write_report(json::Writer& out, const Diff& diff) {
+  out.member("same", diff.same());
+  out.key("metadata").objects(diff.keys, [&](const KeyDiff& key) { write_key(out, key); });
+  out.key("tensors").objects(diff.tensors, [&](const TensorDiff& pair) { write_pair(out, pair); });
 }
 
 Table key_table(const std::vector<KeyDiff>& keys, const Terminal& terminal) {
@@ -139,7 +134,7 @@ Status run(const DiffCommand& command, const Common& common, Console& console) {
   const Model b = common.open(1);
   const Diff result = diff(a, b, common.selection, command.options, common.execution);
   if (common.json) {
-    print_json_report(result, console);
+    print_json_object(console, [&](json::Writer& out) { write_report(out, result); });
   } else {
     console.print_line(text_report(result, console.terminal()));
   }

@@ -4,6 +4,7 @@
 
 #include "cli/advice.hpp"
 #include "cli/commands.hpp"
+#include "cli/json_report.hpp"
 #include "cli/table.hpp"
 #include "cli/value_text.hpp"
 
@@ -16,8 +17,7 @@ void print_key(const Model& model, const std::string& key, bool as_json, Console
   const auto value = model.metadata().find(key);
   if (!value) throw UsageError(fmt::format("{}: has no key '{}'; leave out --key to list them", model.path(), key));
   if (as_json || value->is_array()) {
-    print_json(*value, console);
-    console.print("\n");
+    print_json(console, [&](json::Writer& out) { write_value(out, *value); });
   } else if (const auto text = value->as_string()) {
     console.print_lines(*text);
     if (console.terminal().is_interactive()) console.print("\n");
@@ -26,23 +26,22 @@ void print_key(const Model& model, const std::string& key, bool as_json, Console
   }
 }
 
-void print_json_report(const Model& model, const Tensors& tensors, Console& console) {
-  const auto path_of = [](const Store* file) { return json::string(file->path()); };
-  console.print_piece(fmt::format(R"({{"version":{},"byte_order":"{}","alignment":{},"files":{},"metadata":{{)",
-                                  model.version(), model.big_endian() ? "big" : "little", model.alignment(),
-                                  json::array(model.files(), path_of)));
-  for (std::string_view separator; const Metadata::Entry& entry : model.metadata().entries()) {
-    console.print_piece(fmt::format("{}{}:", std::exchange(separator, ","), json::string(entry.key)));
-    print_json(entry.value(), console);
-  }
-  const auto listed = [](const Tensor* tensor) {
-    return tensor_json(*tensor)
-        .add("bytes", tensor->bytes ? json::integer(*tensor->bytes) : json::kNull)
-        .add("file", json::string(tensor->file->path()))
-        .add("offset", json::integer(tensor->offset))
-        .text();
-  };
-  console.print_line(fmt::format(R"(}},"tensors":{}}})", json::array(tensors, listed)));
+void write_report(json::Writer& out, const Model& model, const Tensors& tensors) {
+  out.member("version", model.version());
+  out.member("byte_order", model.big_endian() ? "big" : "little");
+  out.member("alignment", model.alignment());
+  out.key("files").array([&] {
+    for (const Store* file : model.files()) out.value(file->path());
+  });
+  out.key("metadata").object([&] {
+    for (const Metadata::Entry& entry : model.metadata().entries()) write_value(out.key(entry.key), entry.value());
+  });
+  out.key("tensors").objects(tensors, [&](const Tensor* tensor) {
+    write_identity(out, *tensor);
+    out.member("bytes", or_null(tensor->bytes));
+    out.member("file", tensor->file->path());
+    out.member("offset", tensor->offset);
+  });
 }
 
 Table metadata_table(const Metadata& metadata, const Terminal& terminal) {
@@ -126,7 +125,8 @@ Status run(const InfoCommand& command, const Common& common, Console& console) {
   if (command.key) {
     print_key(model, *command.key, common.json, console);
   } else if (common.json) {
-    print_json_report(model, select(model, common.selection, console), console);
+    const Tensors tensors = select(model, common.selection, console);
+    print_json_object(console, [&](json::Writer& out) { write_report(out, model, tensors); });
   } else {
     console.print(text_report(model, select(model, common.selection, console), console.terminal()));
   }

@@ -3,40 +3,34 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/json_report.hpp"
 #include "cli/plots.hpp"
 #include "cli/table.hpp"
-#include "cli/value_text.hpp"
 
 namespace gguf64::cli {
 namespace {
 
 constexpr u64 kHistogramHeight = 6;
 
-json::Object with_summary(json::Object object, const Summary& summary) {
-  const auto of_finite = [&](Exact value) {
-    return summary.finite() > 0 ? json::number(value) : std::string(json::kNull);
-  };
-  return object.add("count", json::integer(summary.count))
-      .add("zeros", json::integer(summary.zeros))
-      .add("nans", json::integer(summary.nans))
-      .add("infs", json::integer(summary.infs))
-      .add("min", of_finite(summary.min))
-      .add("max", of_finite(summary.max))
-      .add("mean", of_finite(summary.mean()))
-      .add("rms", of_finite(summary.rms()));
+void write_summary(json::Writer& out, const Summary& summary) {
+  const auto of_finite = [&](Exact value) { return summary.finite() > 0 ? json::number(value) : Json(); };
+  out.member("count", summary.count);
+  out.member("zeros", summary.zeros);
+  out.member("nans", summary.nans);
+  out.member("infs", summary.infs);
+  out.member("min", of_finite(summary.min));
+  out.member("max", of_finite(summary.max));
+  out.member("mean", of_finite(summary.mean()));
+  out.member("rms", of_finite(summary.rms()));
 }
 
-std::string json_report(const Stats& stats) {
-  const auto listed = [](const TensorStats& of) {
-    json::Object object = with_summary(tensor_json(*of.tensor), of.summary);
-    if (of.histogram) object.add("histogram", json::array(of.histogram->counts));
-    return object.text();
-  };
-  return json::Object()
-             .add("tensors", json::array(stats.tensors, listed))
-             .add("total", with_summary({}, stats.total).text())
-             .text() +
-         '\n';
+void write_report(json::Writer& out, const Stats& stats) {
+  out.key("tensors").objects(stats.tensors, [&](const TensorStats& of) {
+    write_identity(out, *of.tensor);
+    write_summary(out, of.summary);
+    if (of.histogram) out.member("histogram", of.histogram->counts);
+  });
+  out.key("total").object([&] { write_summary(out, stats.total); });
 }
 
 std::string histogram_text(const Tensor& tensor, const Histogram& histogram, const Terminal& terminal) {
@@ -83,7 +77,11 @@ std::string text_report(const Stats& stats, const Terminal& terminal) {
 Status run(const StatsCommand& command, const Common& common, Console& console) {
   const Model model = common.open();
   const Stats result = stats(model, common.selection, command.histogram, common.execution);
-  console.print(common.json ? json_report(result) : text_report(result, console.terminal()));
+  if (common.json) {
+    print_json_object(console, [&](json::Writer& out) { write_report(out, result); });
+  } else {
+    console.print(text_report(result, console.terminal()));
+  }
   return Status::kDone;
 }
 

@@ -17,6 +17,7 @@ class Terminal {
   [[nodiscard]] bool is_interactive() const { return interactive_; }
   /// Whether it takes escape sequences.
   [[nodiscard]] bool is_capable() const { return capable_; }
+  [[nodiscard]] bool is_coloured() const { return coloured_; }
   [[nodiscard]] u64 columns() const;
   [[nodiscard]] std::string styled(std::string_view text, Style style) const;
 

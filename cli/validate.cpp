@@ -8,8 +8,8 @@
 
 #include "cli/advice.hpp"
 #include "cli/commands.hpp"
+#include "cli/json_report.hpp"
 #include "gguf/shards.hpp"
-#include "text/json.hpp"
 
 namespace gguf64::cli {
 namespace {
@@ -31,24 +31,18 @@ Label label_of(Verdict verdict) {
   return verdict == Verdict::kInvalid ? Label{"invalid", Style::kBad} : Label{"incomplete", Style::kWarning};
 }
 
-std::string finding_json(const Finding& finding) {
-  json::Object object;
-  object.add("severity", json::string(label_of(finding.code.severity).name))
-      .add("code", json::string(finding.code.name))
-      .add("message", json::string(message_of(finding)));
-  if (finding.tensor) object.add("tensor", json::string(*finding.tensor));
-  if (finding.count) object.add("count", json::integer(*finding.count));
-  if (finding.first) object.add("first", json::array(*finding.first));
-  if (finding.offset) object.add("offset", json::integer(*finding.offset));
-  return object.text();
-}
-
-std::string json_report(const std::string& path, const Validation& validation, Verdict verdict) {
-  return json::Object()
-      .add("path", json::string(path))
-      .add("verdict", json::string(label_of(verdict).name))
-      .add("findings", json::array(validation.findings, finding_json))
-      .text();
+void write_report(json::Writer& out, const std::string& path, const Validation& validation, Verdict verdict) {
+  out.member("path", path);
+  out.member("verdict", label_of(verdict).name);
+  out.key("findings").objects(validation.findings, [&](const Finding& finding) {
+    out.member("severity", label_of(finding.code.severity).name);
+    out.member("code", finding.code.name);
+    out.member("message", message_of(finding));
+    if (finding.tensor) out.member("tensor", *finding.tensor);
+    if (finding.count) out.member("count", *finding.count);
+    if (finding.first) out.member("first", *finding.first);
+    if (finding.offset) out.member("offset", *finding.offset);
+  });
 }
 
 std::string text_report(const std::string& path, const Validation& validation, Verdict verdict,
@@ -94,8 +88,11 @@ Status run(const ValidateCommand& command, const Common& common, Console& consol
     const Validation validation = validate(path, common.single_shard, common.selection, common.execution);
     if (validation.is_set) sets_done.insert(set);
     const Verdict verdict = validation.verdict(command.strict);
-    console.print_line(common.json ? json_report(path, validation, verdict)
-                                   : text_report(path, validation, verdict, console.terminal()));
+    if (common.json) {
+      print_json_object(console, [&](json::Writer& out) { write_report(out, path, validation, verdict); });
+    } else {
+      console.print_line(text_report(path, validation, verdict, console.terminal()));
+    }
     if (verdict != Verdict::kValid)
       status = graver(status, verdict == Verdict::kInvalid ? Status::kBadData : Status::kNoVerdict);
   }

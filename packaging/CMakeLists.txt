@@ -16,8 +16,11 @@ add_custom_target(gguf64_manual ALL DEPENDS gguf64.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gguf64.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 install(TARGETS gguf64_kernels gguf64_core EXPORT gguf64-targets)
-install(DIRECTORY ../kernels ../src/ DESTINATION ${header_folder} FILES_MATCHING PATTERN *.hpp
-        REGEX "/(cpu|cuda|decoders|hf)$" EXCLUDE)
+include(Headers.cmake)
+foreach(header IN LISTS public_headers)
+  string(REGEX REPLACE "^src/" "" include_path ${header})
+  install(FILES ../${header} DESTINATION ${header_folder} RENAME ${include_path} COMPONENT headers)
+endforeach()
 install(EXPORT gguf64-targets NAMESPACE gguf64:: DESTINATION ${package_folder})
 configure_file(gguf64-config.cmake.in gguf64-config.cmake @ONLY)
 write_basic_package_version_file(gguf64-config-version.cmake COMPATIBILITY SameMinorVersion)

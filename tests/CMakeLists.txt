@@ -38,6 +38,11 @@ if(GGUF64_SANITIZE)
 endif()
 set_tests_properties(program PROPERTIES ENVIRONMENT "${environment}")
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_test(NAME headers COMMAND tests/installed_headers.sh ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
+
 add_subdirectory(../samples/library library)
 
 if(GGUF64_FUZZERS)

@@ -18,7 +18,7 @@ Backend best_backend() {
 
 void print_largest(const Tensor& tensor, Backend backend) {
   const u64 count = tensor.count();
-  std::vector<u8> stored(bytes_of(tensor.type(), count));
+  std::vector<u8> stored(tensor.bands().bytes_holding(count));
   Reader().read(*tensor.file, tensor.offset, stored);
 
   // Any device pointers would do here, such as cudaMalloc's.
@@ -27,7 +27,8 @@ void print_largest(const Tensor& tensor, Backend backend) {
   const Buffer values = backend.memory()(bytes_of(Type::F32, count));
   const Buffer indices = backend.memory()(bytes_of(spec.index_type(), count / spec.row_length * spec.keep));
   backend.transfer(blocks.get(), stored.data(), stored.size());
-  backend.convert({tensor.type(), blocks.get(), count}, Type::F32, values.get());
+  backend.convert({.type = tensor.type(), .data = blocks.get(), .count = count, .row_length = spec.row_length},
+                  Type::F32, values.get());
   backend.argsort({Type::F32, values.get(), count}, spec, indices.get());
 
   std::vector<float> row(spec.row_length);

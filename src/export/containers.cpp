@@ -15,6 +15,7 @@ namespace {
 
 constexpr u64 kArrayAlignment = 64;
 constexpr u64 kMaxSafetensorsHeader = 100'000'000;
+constexpr std::string_view kSafetensorsMetadata = "__metadata__";
 
 std::vector<u64> offsets_of(std::span<const Product> products, u64 start, u64 alignment) {
   std::vector<u64> offsets{start};
@@ -25,9 +26,20 @@ std::vector<u64> offsets_of(std::span<const Product> products, u64 start, u64 al
   return offsets;
 }
 
-std::string reversed_shape(const Product& product, std::string_view separator) {
-  const Shape shape = product.shape();
-  return fmt::to_string(fmt::join(shape.rbegin(), shape.rend(), separator));
+Shape reversed_shape(const Product& product) {
+  Shape shape = product.shape();
+  std::ranges::reverse(shape);
+  return shape;
+}
+
+/// Names that differ only in bytes that are not UTF-8 become the same key.
+void require_distinct_keys(std::span<const Product> products) {
+  std::set<std::string> keys{json::safe_text(kSafetensorsMetadata)};
+  for (const Product& product : products) {
+    if (keys.insert(json::safe_text(product.name)).second) continue;
+    throw DataError(product.origin().label() + " has a name that safetensors cannot tell from another",
+                    remedies::kWriteGgufOrExclude);
+  }
 }
 
 std::optional<u32> file_type_of(Type type) {
@@ -99,7 +111,7 @@ Container npy_container(const Product& product) {
   }
   std::string fields = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    is_integer(product.type) ? 'i' : 'f', info(product.type).block_bytes,
-                                   reversed_shape(product, ", "), product.shape().size() == 1 ? "," : "");
+                                   fmt::join(reversed_shape(product), ", "), product.shape().size() == 1 ? "," : "");
   std::string header("\x93NUMPY\x01\x00", 8);
   const u64 before = header.size() + sizeof(u16);
   fields.resize(round_up(before + fields.size() + 1, kArrayAlignment) - before, ' ');
@@ -110,20 +122,20 @@ Container npy_container(const Product& product) {
 }
 
 Container safetensors_container(std::span<const Product> products) {
+  require_distinct_keys(products);
   const std::vector<u64> offsets = offsets_of(products, 0, 1);
-  std::string table = R"({"__metadata__":{"format":"pt"})";
-  std::set<std::string> keys{R"("__metadata__")"};
-  for (u64 i = 0; i < products.size(); ++i) {
-    const Product& product = products[i];
-    const std::string key = json::string(product.name);
-    if (!keys.insert(key).second) {
-      throw DataError(product.origin().label() + " has a name that safetensors cannot tell from another",
-                      remedies::kWriteGgufOrExclude);
+  std::string table;
+  json::Writer out([&](std::string_view piece) { table += piece; });
+  out.object([&] {
+    out.member(kSafetensorsMetadata, {{"format", "pt"}});
+    for (u64 i = 0; i < products.size(); ++i) {
+      out.key(products[i].name).object([&] {
+        out.member("dtype", name_of(products[i].type));
+        out.member("shape", reversed_shape(products[i]));
+        out.member("data_offsets", std::array{offsets[i], offsets[i + 1]});
+      });
     }
-    table += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", key, name_of(product.type),
-                         reversed_shape(product, ","), offsets[i], offsets[i + 1]);
-  }
-  table += '}';
+  });
   table.resize(round_up(sizeof(u64) + table.size(), kArrayAlignment) - sizeof(u64), ' ');
   if (table.size() > kMaxSafetensorsHeader)
     throw Error("the names are over safetensors' limit of 100 MB", remedies::kSelectPart);

@@ -1,26 +1,33 @@
 #include "text/json.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "text/unicode.hpp"
 
 namespace gguf64::json {
 
-std::string string(std::string_view text) {
-  const auto quoted = [](std::string_view part, bool as_ascii) {
-    return nlohmann::json(part).dump(-1, ' ', as_ascii, nlohmann::json::error_handler_t::replace);
+Json number(long double value) {
+  const auto nearest = static_cast<double>(value);
+  if (std::isnan(nearest)) return "nan";
+  if (std::isinf(nearest)) return nearest < 0 ? "-inf" : "inf";
+  const bool is_long_integer = nearest != value && std::trunc(value) == value && -0x1p63L < value && value < 0x1p64L;
+  if (!is_long_integer) return nearest;
+  return value < 0 ? Json(static_cast<i64>(value)) : Json(static_cast<u64>(value));
+}
+
+std::string safe_text(const Json& value) {
+  const auto dump = [](const Json& part, bool as_ascii) {
+    return part.dump(-1, ' ', as_ascii, Json::error_handler_t::replace);
   };
-  std::string plain = quoted(text, false);
+  std::string plain = dump(value, false);
   if (is_plain_ascii(plain)) return plain;
   std::string result;
   for (std::string_view rest = plain; !rest.empty();) {
     const Character character = take_character(rest);
     if (character.is_unsafe()) {
-      const std::string escape = quoted(character.bytes, true);
-      result.append(escape, 1, escape.size() - 2);
+      const std::string quoted_escape = dump(character.bytes, true);
+      result.append(quoted_escape, 1, quoted_escape.size() - 2);
     } else {
       result += character.bytes;
     }
@@ -28,18 +35,31 @@ std::string string(std::string_view text) {
   return result;
 }
 
-std::string number(long double value) {
-  const auto nearest = static_cast<double>(value);
-  if (std::isnan(nearest)) return string("nan");
-  if (std::isinf(nearest)) return string(nearest < 0 ? "-inf" : "inf");
-  const bool long_integer = nearest != value && std::trunc(value) == value && std::abs(value) <= 0x1p64L;
-  return long_integer ? fmt::format("{:.0f}", value) : nlohmann::json(nearest).dump();
+void Writer::value(const Json& value) {
+  start_item();
+  output_(text_of_(value));
+  needs_comma_ = true;
 }
 
-Object& Object::add(std::string_view key, std::string_view value) {
-  if (!members_.empty()) members_ += ',';
-  members_.append(string(key)).append(":").append(value);
+Writer& Writer::key(std::string_view key) {
+  start_item();
+  output_(text_of_(key));
+  output_(":");
   return *this;
+}
+
+void Writer::open(std::string_view bracket) {
+  start_item();
+  output_(bracket);
+}
+
+void Writer::close(std::string_view bracket) {
+  output_(bracket);
+  needs_comma_ = true;
+}
+
+void Writer::start_item() {
+  if (std::exchange(needs_comma_, false)) output_(",");
 }
 
 }  // namespace gguf64::json

@@ -166,3 +166,22 @@ def test_a_name_is_exact_before_it_is_a_glob():
     model = write_gguf("m.gguf", [floats(name, [1]) for name in ("[ab]", "a", "b", "c,d")])
     assert list(exported(model, "-t", "[ab]", "-t", "c,d")) == ["[ab]", "c,d"]
     assert list(exported(model, "-t", "?", "-x", "b")) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["--top 0", "--top -1", "--top 1.5", "--memory -1", "--memory 5XB", "--threads x", "--slice a", "--part 0/2"],
+)
+def test_a_bad_value_names_its_option_and_itself(words):
+    message = refusal("argsort", TINY_MODEL, "--checksum", *words.split(), status=2)
+    assert all(word in message for word in words.split())
+
+
+@pytest.mark.parametrize("tolerance", ["-0.1", "nan", "", "1%"])
+def test_a_tolerance_is_a_number_of_zero_or_more(tolerance):
+    assert "--tolerance" in refusal("diff", TINY_MODEL, TINY_MODEL, "--tolerance", tolerance, status=2)
+
+
+def test_numbers_are_decimal_and_sizes_take_units():
+    words = ["argsort", TINY_MODEL, "--checksum", "--top"]
+    assert run(*words, "010", "-j", "08", "--memory", "09 mib").text == run(*words, 10, "-j", 10**10).text

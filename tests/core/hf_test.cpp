@@ -12,7 +12,6 @@
 namespace gguf64::testing {
 namespace {
 
-using hf::Json;
 using Floats = std::vector<float>;
 
 Floats counting(u64 count, float first = 0) {

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <string>
 
 #include "export/hf/architectures.hpp"
 #include "gguf/model.hpp"
+#include "text/json.hpp"
 
 namespace gguf64::hf {
-
-using Json = nlohmann::json;
 
 /// A model on its way out. It remembers which tensors and settings the rules have taken, because one that none took
 /// would make the folder load and be wrong.

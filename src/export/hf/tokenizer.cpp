@@ -123,23 +123,27 @@ Json post_processor(const Vocabulary& vocabulary, std::optional<u64> start, std:
   return processor;
 }
 
-/// A tree of every token and merge would take many times the memory of their text.
-std::string with_tables(const Json& tokenizer, const Vocabulary& vocabulary, const TokenIds& ids) {
-  const auto quoted = [](std::string_view text) { return Json(text).dump(); };
-  const auto pair = [&](const Merge& merge) { return "[" + quoted(merge.first) + "," + quoted(merge.second) + "]"; };
-  std::string text = "{";
-  for (const auto& [key, value] : tokenizer.items()) {
-    if (key != "model") text += quoted(key) + ":" + value.dump() + ",";
-  }
-  text += R"("model":{)";
-  for (const auto& [key, value] : tokenizer["model"].items()) text += quoted(key) + ":" + value.dump() + ",";
-  text += R"("vocab":{)";
-  for (u64 id = 0; id < ids.size(); ++id) {
-    text += fmt::format("{}{}:{}", id == 0 ? "" : ",", quoted(vocabulary.tokens()[id].text), id);
-  }
-  text += R"(},"merges":)";
-  text += json::array(merges_of(vocabulary, ids), pair);
-  text += "}}\n";
+std::string with_tables(Json tokenizer, const Vocabulary& vocabulary, const TokenIds& ids) {
+  std::string text;
+  json::Writer out([&](std::string_view piece) { text += piece; }, json::exact_text);
+  const auto write_members = [&](const Json& object) {
+    for (const auto& [key, value] : object.items()) out.member(key, value);
+  };
+  const Json model = std::move(tokenizer["model"]);
+  tokenizer.erase("model");
+  out.object([&] {
+    write_members(tokenizer);
+    out.key("model").object([&] {
+      write_members(model);
+      out.key("vocab").object([&] {
+        for (u64 id = 0; id < ids.size(); ++id) out.member(vocabulary.tokens()[id].text, id);
+      });
+      out.key("merges").array([&] {
+        for (const Merge& merge : merges_of(vocabulary, ids)) out.value(merge);
+      });
+    });
+  });
+  text += '\n';
   return text;
 }
 
@@ -156,7 +160,7 @@ std::string tokenizer_of(const Vocabulary& vocabulary) {
   tokenizer["post_processor"] = post_processor(vocabulary, adds_bos ? vocabulary.id_of("bos") : std::nullopt,
                                                adds_eos ? vocabulary.id_of("eos") : std::nullopt);
   tokenizer["model"]["type"] = "BPE";
-  return with_tables(tokenizer, vocabulary, ids);
+  return with_tables(std::move(tokenizer), vocabulary, ids);
 }
 
 /// One template, or a list where the model has named ones.

@@ -1,0 +1,43 @@
+set(public_headers
+    # What docs/library.md names.
+    kernels/backend.hpp
+    src/export/export.hpp
+    src/gguf/model.hpp
+    src/gguf/selection.hpp
+    src/inspect/check.hpp
+    src/inspect/checksum.hpp
+    src/inspect/diff.hpp
+    src/inspect/manifest.hpp
+    src/inspect/serial_hashes.hpp
+    src/inspect/stats.hpp
+    src/inspect/validate.hpp
+    src/io/temporary.hpp
+    src/remedies.hpp
+    # What those include.
+    kernels/base/errors.hpp
+    kernels/base/integers.hpp
+    kernels/base/portable.hpp
+    kernels/buffer.hpp
+    kernels/formats/bands.hpp
+    kernels/formats/sort_keys.hpp
+    kernels/formats/types.hpp
+    kernels/hash/blake3.hpp
+    kernels/layout.hpp
+    kernels/values.hpp
+    src/export/destination.hpp
+    src/export/recipe.hpp
+    src/gguf/finding.hpp
+    src/gguf/header.hpp
+    src/gguf/metadata.hpp
+    src/gguf/surplus.hpp
+    src/gguf/tensor.hpp
+    src/io/descriptor.hpp
+    src/io/observer.hpp
+    src/io/store.hpp
+    src/pipeline/execution.hpp
+    src/pipeline/expression.hpp
+    src/pipeline/pass.hpp
+    src/pipeline/product.hpp
+    src/pipeline/slice.hpp
+    src/text/text.hpp
+    src/text/unicode.hpp)
