@@ -26,8 +26,8 @@ namespace {
 using Floats = hn::CappedTag<float, kRunValues>;
 
 /// Whether a row's own scale is sure to leave its values finite: none is 2^15 times that.
-HWY_INLINE bool is_tame_row(Block block, float factor) {
-  return magnitude_bits(block.row_scale * 0x1p15F * factor) < kInfinityBits;
+HWY_INLINE bool is_tame_row(Row row, float factor) {
+  return magnitude_bits(row.scale * 0x1p15F * factor) < kInfinityBits;
 }
 
 /// No finite value of a block whose scales are halves reaches 2^32, so a smaller factor cannot make one infinite.
@@ -54,13 +54,14 @@ void finish_values(float* values, u64 count, float factor) {
 }
 
 template <Type T>
-HWY_NOINLINE void decode_stretch(Block block, u64 count, float factor, float* HWY_RESTRICT out) {
-  const bool all_unusual = factor != 1 || !is_tame_row(block, 1);
+HWY_NOINLINE void decode_stretch(const u8* HWY_RESTRICT data, Row row, u64 count, float factor,
+                                 float* HWY_RESTRICT out) {
+  const bool all_unusual = factor != 1 || !is_tame_row(row, 1);
   const u32 least_unusual = all_unusual ? 0 : kInfinityBits;
-  for (const float* end = out + count; out != end; out += kBlockValues<T>, block.data += kWideBlockBytes<T>) {
+  for (const float* end = out + count; out != end; out += kBlockValues<T>, data += kWideBlockBytes<T>) {
     GGUF64_UNROLL
     for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) {
-      for_each_vector(decode(Tag<T>{}, block, v),
+      for_each_vector(decode(Tag<T>{}, row.block_at(data), v),
                       [&](u64 i, auto floats) HWY_ATTR { hn::StoreU(floats, Floats{}, out + v + i); });
     }
     // Every value of a run is NaN or infinite if its scale or offset is, and then so are those of the first run.
@@ -71,17 +72,17 @@ HWY_NOINLINE void decode_stretch(Block block, u64 count, float factor, float* HW
 template <Type T>
 void decode_all(const Values& blocks, float* out) {
   for_each_stretch<T>(blocks, [&](const Stretch& stretch) {
-    decode_stretch<T>(stretch.block, stretch.count, blocks.factor, out + stretch.first);
+    decode_stretch<T>(stretch.data, stretch.row, stretch.count, blocks.factor, out + stretch.first);
   });
 }
 
 template <Type T>
-HWY_NOINLINE Tally find_in_block(Block block, float factor) {
+HWY_NOINLINE Tally find_in_block(const u8* data, Row row, float factor) {
   std::array<float, kBlockValues<T>> values;
-  decode_stretch<T>(block, values.size(), factor, values.data());
+  decode_stretch<T>(data, row, values.size(), factor, values.data());
   Tally tally;
   for (u32 v = 0; v < values.size(); v += kRunValues) {
-    const bool nan_scale = decode(Tag<T>{}, block, v).nan_scale;
+    const bool nan_scale = decode(Tag<T>{}, row.block_at(data), v).nan_scale;
     tally.add(nan_scale ? Tally{kRunValues, 0} : exact::find_non_finite({Type::F32, &values[v], kRunValues}), v);
   }
   return tally;
@@ -93,12 +94,12 @@ Tally find_in_blocks(const Values& blocks) {
   const float bound = std::abs(blocks.factor) < kHarmlessFactor ? blocks.factor : INFINITY;  // Then none is tame.
   Tally tally;
   for_each_stretch<T>(blocks, [&](const Stretch& stretch) HWY_ATTR {
-    Block block = stretch.block;
-    if (kScaledByRow && is_tame_row(block, blocks.factor)) return;
-    for (u64 done = 0; done < stretch.count; done += kBlockValues<T>, block.data += kWideBlockBytes<T>) {
-      hwy::Prefetch(block.data + 2 * kKiB);
-      if (!kScaledByRow && HWY_LIKELY(is_tame_block<T>(block, bound))) continue;
-      tally.add(find_in_block<T>(block, blocks.factor), stretch.first + done);
+    if (kScaledByRow && is_tame_row(stretch.row, blocks.factor)) return;
+    const u8* data = stretch.data;
+    for (u64 done = 0; done < stretch.count; done += kBlockValues<T>, data += kWideBlockBytes<T>) {
+      hwy::Prefetch(data + 2 * kKiB);
+      if (!kScaledByRow && HWY_LIKELY(is_tame_block<T>(stretch.row.block_at(data), bound))) continue;
+      tally.add(find_in_block<T>(data, stretch.row, blocks.factor), stretch.first + done);
     }
   });
   return tally;

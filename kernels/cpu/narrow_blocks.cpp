@@ -26,7 +26,7 @@ bool try_narrow_blocks(const Values& /*blocks*/, Type /*to*/, void* /*out*/) { r
 
 #include "kernels/cpu/runs.inl"
 
-using Shorts = hn::CappedTag<u16, kRunValues>;
+using Shorts = hn::ScalableTag<u16>;
 
 /// The least magnitude that may be wrong. BF16's largest counts, since it is seen before it is rounded.
 template <Type To>
@@ -36,7 +36,9 @@ constexpr u16 kLeastUnusual = To == Type::F16 ? 0x7C00 : 0x7F7F;
 struct Peak {
   hn::Vec<Shorts> lanes;
 
-  HWY_INLINE void see(hn::Vec<Shorts> bits) { lanes = hn::Max(lanes, hn::And(bits, hn::Set(Shorts{}, 0x7FFF))); }
+  HWY_INLINE void see(hn::Vec<Shorts> bits, hn::Vec<Shorts> magnitude = hn::Set(Shorts{}, 0x7FFF)) {
+    lanes = hn::Max(lanes, hn::And(bits, magnitude));
+  }
   [[nodiscard]] bool is_below(u16 bits) const { return hn::AllTrue(Shorts{}, hn::Lt(lanes, hn::Set(Shorts{}, bits))); }
 };
 
@@ -46,6 +48,24 @@ HWY_INLINE void store_run(Tag<Type::F16> /*to*/, const Run<Block>& run, u16* HWY
     hn::StoreU(hn::DemoteTo(d, floats), d, reinterpret_cast<hwy::float16_t*>(out + i));
   });
 }
+
+#if HWY_TARGET <= HWY_AVX3
+
+/// One vector holds the whole run.
+HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Peak& peak) {
+  const Shorts d;
+  const hn::Repartition<u32, Shorts> d32;
+  for_each_vector(run, [&](u64 /*i*/, auto floats) HWY_ATTR {
+    const auto bits = hn::BitCast(d32, floats);
+    peak.see(hn::BitCast(d, bits), hn::BitCast(d, hn::Set(d32, 0x7FFF0000)));
+    const auto is_odd = hn::TestBit(bits, hn::Set(d32, 0x10000));
+    const auto nudge = hn::IfThenElse(is_odd, hn::Set(d32, 0x8000), hn::Set(d32, 0x7FFF));
+    const auto rounded = hn::BitCast(d, hn::Add(bits, nudge));
+    hn::StoreU(hn::LowerHalf(hn::ConcatOdd(d, rounded, rounded)), hn::Half<Shorts>{}, out);
+  });
+}
+
+#else
 
 /// With the even values in one vector and the odd ones in another, blends part their halves, and all round at once.
 HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Peak& peak) {
@@ -71,13 +91,15 @@ HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HW
   }
 }
 
+#endif
+
 template <Type T, Type To>
-HWY_NOINLINE bool narrow_stretch(Block block, u64 count, u16* HWY_RESTRICT out) {
+HWY_NOINLINE bool narrow_stretch(const u8* HWY_RESTRICT data, Row row, u64 count, u16* HWY_RESTRICT out) {
   Peak peak{hn::Zero(Shorts{})};
-  for (u64 done = 0; done < count; done += kBlockValues<T>, block.data += kWideBlockBytes<T>) {
+  for (u64 done = 0; done < count; done += kBlockValues<T>, data += kWideBlockBytes<T>) {
     GGUF64_UNROLL
     for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) {
-      store_run(Tag<To>{}, decode(Tag<T>{}, block, v), out + done + v, peak);
+      store_run(Tag<To>{}, decode(Tag<T>{}, row.block_at(data), v), out + done + v, peak);
     }
   }
   if constexpr (To == Type::F16) {
@@ -90,7 +112,7 @@ template <Type T, Type To>
 bool narrow_all(const Values& blocks, u16* out) {
   bool usual = true;
   for_each_stretch<T>(blocks, [&](const Stretch& stretch) {
-    usual &= narrow_stretch<T, To>(stretch.block, stretch.count, out + stretch.first);
+    usual &= narrow_stretch<T, To>(stretch.data, stretch.row, stretch.count, out + stretch.first);
   });
   return usual;
 }

@@ -92,9 +92,19 @@ struct Block {
   }
 };
 
+/// What a row's blocks share. Loops take it beside a restricted pointer to their bytes, and not as a Block: only then
+/// does GCC know that no store changes a scale, and work each one out once.
+struct Row {
+  u32 in_band = 0;
+  float scale = 0;
+
+  [[nodiscard]] HWY_INLINE Block block_at(const u8* data) const { return {data, in_band, scale}; }
+};
+
 /// Blocks that follow each other in one row, or anywhere in a flat type.
 struct Stretch {
-  Block block;
+  const u8* data;
+  Row row;
   u64 first;  ///< Among the values that were asked for.
   u64 count;
 };
@@ -106,14 +116,14 @@ template <Type T, class Visit>
 HWY_INLINE void for_each_stretch(const Values& blocks, Visit visit) {
   const u8* data = offset_by(blocks.data, 0);
   if constexpr (kIsFlat<T>) {
-    visit(Stretch{{data}, 0, blocks.count});
+    visit(Stretch{data, {}, 0, blocks.count});
   } else {
     const Bands bands(info(T), blocks.row_length);
     Bands::Place place = bands.place_of(blocks.skipped);
     for (u64 first = 0; first < blocks.count;) {
       const u64 count = std::min(blocks.count - first, blocks.row_length - place.block * kBlockValues<T>);
       const float row_scale = row_scale_at<T>(data + bands.scale_offset(place));
-      visit(Stretch{{data + bands.block_offset(place), low_word(place.row), row_scale}, first, count});
+      visit(Stretch{data + bands.block_offset(place), {low_word(place.row), row_scale}, first, count});
       first += count;
       const u64 next_row = place.row + 1;
       place = {place.band + next_row / kBandRows<T>, next_row % kBandRows<T>};

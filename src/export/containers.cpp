@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <unordered_set>
 
 #include "remedies.hpp"
 #include "text/json.hpp"
+#include "text/unicode.hpp"
 
 namespace gguf64 {
 namespace {
@@ -34,9 +35,10 @@ Shape reversed_shape(const Product& product) {
 
 /// Names that differ only in bytes that are not UTF-8 become the same key.
 void require_distinct_keys(std::span<const Product> products) {
-  std::set<std::string> keys{json::safe_text(kSafetensorsMetadata)};
+  std::unordered_set<std::string> keys{std::string(kSafetensorsMetadata)};
   for (const Product& product : products) {
-    if (keys.insert(json::safe_text(product.name)).second) continue;
+    const std::string key = is_plain_ascii(product.name) ? product.name : json::safe_text(product.name);
+    if (keys.insert(key).second) continue;
     throw DataError(product.origin().label() + " has a name that safetensors cannot tell from another",
                     remedies::kWriteGgufOrExclude);
   }

@@ -51,6 +51,7 @@ void require_copyable(const Expression& view) {
 std::vector<Product> plan_copies(const Tensors& tensors, const std::vector<Expression>& values, const Recipe& recipe,
                                  Purpose purpose) {
   std::vector<Product> products;
+  products.reserve(tensors.size());
   for (const Tensor* tensor : tensors) {
     const bool stands_alone =
         std::ranges::binary_search(values, tensor, {}, [](const Expression& each) { return &each.origin(); });
@@ -69,6 +70,7 @@ std::vector<Product> plan_products(const Model& model, const Tensors& tensors, c
   if (recipe.copies()) return plan_copies(tensors, values, recipe, purpose);
 
   std::vector<Product> products;
+  products.reserve(values.size());
   for (const Expression& whole : values) {
     const Expression view = viewed(whole, recipe, purpose);
     const bool converted = recipe.type && (recipe.converts_all || has_f32_values(view.type()));

@@ -155,7 +155,8 @@ class Parser {
     tensor.name = name("bytes of a tensor name");
     const u64 rank = number(4);
     admit_count(rank, length_bytes(), kMaxRank, "dimensions of tensor '" + tensor.name + "'");
-    for (u64 axis = 0; axis < rank; ++axis) tensor.shape.push_back(length());
+    tensor.shape.resize(rank);
+    for (u64& extent : tensor.shape) extent = length();
     tensor.type_id = narrow<u32>(number(4));
     tensor.offset = number(8);
     tensor.big_endian = header_.big_endian;

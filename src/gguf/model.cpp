@@ -56,7 +56,7 @@ Surplus Model::add_file(const Store& file, Header header) {
         .raise();
   }
   const Surplus surplus = check_structure(*files_.emplace_back(&file), header, findings_);
-  std::ranges::move(header.tensors, std::back_inserter(tensors_));
+  tensors_.insert(tensors_.end(), std::move_iterator(header.tensors.begin()), std::move_iterator(header.tensors.end()));
   header.tensors = {};
   if (files_.size() == 1) first_ = std::move(header);
   return surplus;
@@ -140,6 +140,7 @@ std::optional<Header> Model::header_of(const std::string& shard_path) const {
 }
 
 void Model::index_tensors() {
+  by_name_.reserve(tensors_.size());
   for (Tensor& tensor : tensors_) {
     const auto [entry, added] = by_name_.try_emplace(tensor.name, &tensor);
     if (!added)

@@ -37,11 +37,13 @@ Tensors without_ingredients(Tensors tensors) {
 
 std::optional<u64> count_of(const Shape& shape) {
   // An empty tensor's other dimensions must be possible too, or its strides would wrap.
-  std::optional<u64> count = 1;
+  u64 count = 1;
+  bool is_empty = false;
   for (const u64 extent : shape) {
-    if (count) count = checked_product(*count, std::max<u64>(extent, 1));
+    is_empty |= extent == 0;
+    if (extent != 0 && (__builtin_mul_overflow(count, extent, &count) || count > kMaxSize)) return std::nullopt;
   }
-  return count && std::ranges::count(shape, 0) > 0 ? 0 : count;
+  return is_empty ? 0 : count;
 }
 
 u64 row_length_of(const Shape& shape) { return shape.empty() ? 1 : shape[0]; }

@@ -61,6 +61,7 @@ std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selec
 
 void compare_values(const Model& a, const Model& b, const std::vector<TensorDiff*>& pairs, const Execution& execution) {
   Pass pass;
+  pass.tasks.reserve(pairs.size());
   for (const TensorDiff* pair : pairs) pass.tasks.push_back({{a.values(*pair->a), b.values(*pair->b)}});
   std::mutex mutex;
   pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {

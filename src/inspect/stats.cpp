@@ -5,7 +5,7 @@
 namespace gguf64 {
 namespace {
 
-void summarize(Pass pass, std::vector<TensorStats>& tensors, const Execution& execution) {
+void summarize(Pass& pass, std::vector<TensorStats>& tensors, const Execution& execution) {
   std::mutex mutex;
   pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
     return [&, part = worker.backend().summarize(worker.values())](u32 /*stage*/) {
@@ -16,7 +16,7 @@ void summarize(Pass pass, std::vector<TensorStats>& tensors, const Execution& ex
   run(pass, execution);
 }
 
-void count_bins(Pass pass, std::vector<TensorStats>& tensors, const Execution& execution) {
+void count_bins(Pass& pass, std::vector<TensorStats>& tensors, const Execution& execution) {
   std::mutex mutex;
   pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
     TensorStats& tensor = tensors[chunk.task];
@@ -38,7 +38,10 @@ Stats stats(const Model& model, const Selection& selection, bool histograms, con
   Stats result;
   Pass pass;
   Observer& observer = *execution.observer;
-  for (const Expression& values : model.values(select_sound(model, selection, observer), observer)) {
+  const std::vector<Expression> all = model.values(select_sound(model, selection, observer), observer);
+  result.tensors.reserve(all.size());
+  pass.tasks.reserve(all.size());
+  for (const Expression& values : all) {
     result.tensors.push_back({&values.origin()});
     pass.tasks.push_back({{values}});
   }

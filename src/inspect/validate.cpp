@@ -32,6 +32,7 @@ std::vector<Scan> plan_scans(const Model& model, const Tensors& tensors) {
   u64 allowance = 0;
   for (const Store* file : model.files()) allowance += 4 * file->size();
   std::vector<Scan> scans;
+  scans.reserve(tensors.size());
   for (const Tensor* tensor : tensors) {
     if (!tensor->bytes) continue;
     const Expression values = readable_part(model, *tensor);
@@ -45,6 +46,7 @@ std::vector<Scan> plan_scans(const Model& model, const Tensors& tensors) {
 
 void run_scans(std::vector<Scan>& scans, const Execution& execution) {
   Pass pass;
+  pass.tasks.reserve(scans.size());
   for (const Scan& scan : scans) pass.tasks.push_back({{scan.values}});
   std::mutex mutex;
   pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {

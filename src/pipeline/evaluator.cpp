@@ -56,8 +56,10 @@ Pieces Evaluator::evaluate(const Expression& expression, const Layout& region, C
   if (const auto* strided = std::get_if<Expression::Strided>(&expression.node())) {
     if (const auto box = composed(strided->layout, region)) return evaluate(strided->input, *box, context);
   }
+  const Grain grain = grain_of(expression);
+  if (is_whole_range(region, grain)) return read(expression, region, context);
   // Twice the region leaves room for the blocks at its edges and for small gaps, and still bounds the memory.
-  const ReadPlan plan = plan_reads(region, grain_of(expression), std::max(2 * region.count(), kLeastReadValues));
+  const ReadPlan plan = plan_reads(region, grain, std::max(2 * region.count(), kLeastReadValues));
   if (plan.is_direct()) return read(expression, plan.reads[0].runs, context);
   return {arrange(expression, plan, context)};
 }

@@ -31,14 +31,23 @@ Shape without_last_axis(Shape shape) {
 
 }  // namespace
 
-Expression::Expression(Node node, const Tensor& origin, Shape shape, Type type)
-    : node_(std::make_shared<const Node>(std::move(node))),
-      origin_(&origin),
-      shape_(std::move(shape)),
-      count_(count_of(shape_).value_or(0)),
-      type_(type) {}
+struct Expression::Body {
+  Node node;
+  const Tensor* origin;
+  u64 count;
+  Shape shape;
+  Type type;
+};
 
-const Expression::Node& Expression::node() const { return *node_; }
+Expression::Expression(Node node, const Tensor& origin, Shape shape, Type type)
+    : body_(std::make_shared<const Body>(
+          Body{std::move(node), &origin, count_of(shape).value_or(0), std::move(shape), type})) {}
+
+const Expression::Node& Expression::node() const { return body_->node; }
+const Tensor& Expression::origin() const { return *body_->origin; }
+const Shape& Expression::shape() const { return body_->shape; }
+u64 Expression::count() const { return body_->count; }
+Type Expression::type() const { return body_->type; }
 
 Expression Expression::stored(const Tensor& tensor) {
   return {Stored{&tensor, Form::kValues}, tensor, tensor.shape, tensor.type()};
@@ -62,29 +71,28 @@ Expression Expression::joined(std::vector<Expression> parts) {
   return {Joined{std::move(parts)}, first.origin(), shape, Type::F32};
 }
 
-Expression Expression::reshaped(Shape shape) const {
-  if (count_of(shape) != count_) throw UsageError(origin_->label() + " cannot take the shape " + shape_text(shape));
-  Expression result = *this;
-  result.shape_ = std::move(shape);
-  return result;
+Expression Expression::reshaped(const Shape& shape) const {
+  if (shape == body_->shape) return *this;
+  if (count_of(shape) != count()) throw UsageError(origin().label() + " cannot take the shape " + shape_text(shape));
+  return {node(), origin(), shape, type()};
 }
 
 /// This as a Strided with an axis for each of its own, so that slices and permutations fold into one node.
 Expression::Strided Expression::with_own_axes(u64 least_axes, std::string_view asker) const {
-  if (least_axes > shape_.size()) {
-    throw UsageError(fmt::format("{} has the shape {}, but the {} names {} axes", origin_->label(), shape_text(shape_),
+  if (least_axes > shape().size()) {
+    throw UsageError(fmt::format("{} has the shape {}, but the {} names {} axes", origin().label(), shape_text(shape()),
                                  asker, least_axes),
                      remedies::kSelectOthers);
   }
-  const auto* strided = std::get_if<Strided>(node_.get());
-  if (strided != nullptr && extents_of(strided->layout) == shape_) return *strided;
-  return {*this, Layout::dense(shape_)};
+  const auto* strided = std::get_if<Strided>(&node());
+  if (strided != nullptr && extents_of(strided->layout) == shape()) return *strided;
+  return {*this, Layout::dense(shape())};
 }
 
 Expression Expression::from_strided(Strided strided) const {
-  Shape shape = extents_of(strided.layout);
   if (strided.layout == Layout::dense(strided.input.shape())) return strided.input;
-  return {std::move(strided), *origin_, std::move(shape), type_};
+  Shape extents = extents_of(strided.layout);
+  return {std::move(strided), origin(), std::move(extents), type()};
 }
 
 Expression Expression::sliced(const Slice& slice) const {
@@ -109,40 +117,40 @@ Expression Expression::permuted(const Permutation& order) const {
 }
 
 Expression Expression::times(Expression factors) const {
-  const u64 block = info(type_).block_values;
-  if (count_ > 0 && (factors.count() == 0 || count_ / block % factors.count() != 0)) {
-    throw Error(origin_->label() + " has several scales in one block");
+  const u64 block = info(type()).block_values;
+  if (count() > 0 && (factors.count() == 0 || count() / block % factors.count() != 0)) {
+    throw Error(origin().label() + " has several scales in one block");
   }
-  return {Scaled{*this, std::move(factors)}, *origin_, shape_, Type::F32};
+  return {Scaled{*this, std::move(factors)}, origin(), shape(), Type::F32};
 }
 
-Expression Expression::plus(float addend) const { return {Shifted{*this, addend}, *origin_, shape_, Type::F32}; }
+Expression Expression::plus(float addend) const { return {Shifted{*this, addend}, origin(), shape(), Type::F32}; }
 
 std::optional<Expression> Expression::as_bytes() const {
-  const auto* strided = std::get_if<Strided>(node_.get());
-  const auto* stored = std::get_if<Stored>(strided != nullptr ? &strided->input.node() : node_.get());
+  const auto* strided = std::get_if<Strided>(&node());
+  const auto* stored = std::get_if<Stored>(strided != nullptr ? &strided->input.node() : &node());
   if (stored == nullptr || stored->form != Form::kValues) return std::nullopt;
   const Tensor& tensor = *stored->tensor;
   const Expression all(Stored{&tensor, Form::kLittleEndianBytes}, tensor, {tensor.bytes.value_or(0)}, Type::I8);
   if (strided == nullptr) return all;
 
   const std::optional<Layout> bytes = bytes_taken_by(strided->layout, tensor.type(), row_length_of(tensor.shape));
-  if (!bytes || row_length_of(shape_) != row_length_of(extents_of(strided->layout))) return std::nullopt;
+  if (!bytes || row_length_of(shape()) != row_length_of(extents_of(strided->layout))) return std::nullopt;
   return all.from_strided({all, *bytes});
 }
 
 Layout Expression::layout() const {
-  const auto* strided = std::get_if<Strided>(node_.get());
-  return strided != nullptr ? strided->layout : Layout::dense(shape_);
+  const auto* strided = std::get_if<Strided>(&node());
+  return strided != nullptr ? strided->layout : Layout::dense(shape());
 }
 
-bool Expression::is_strided() const { return std::holds_alternative<Strided>(*node_); }
+bool Expression::is_strided() const { return std::holds_alternative<Strided>(node()); }
 
 std::vector<Expression> Expression::operands() const {
-  if (const auto* strided = std::get_if<Strided>(node_.get())) return {strided->input};
-  if (const auto* joined = std::get_if<Joined>(node_.get())) return joined->parts;
-  if (const auto* scaled = std::get_if<Scaled>(node_.get())) return {scaled->input, scaled->factors};
-  if (const auto* shifted = std::get_if<Shifted>(node_.get())) return {shifted->input};
+  if (const auto* strided = std::get_if<Strided>(&node())) return {strided->input};
+  if (const auto* joined = std::get_if<Joined>(&node())) return joined->parts;
+  if (const auto* scaled = std::get_if<Scaled>(&node())) return {scaled->input, scaled->factors};
+  if (const auto* shifted = std::get_if<Shifted>(&node())) return {shifted->input};
   return {};
 }
 

@@ -30,7 +30,7 @@ class Expression {
   static Expression joined(std::vector<Expression> parts);
 
   // These throw UsageError if the shape does not suit.
-  [[nodiscard]] Expression reshaped(Shape shape) const;
+  [[nodiscard]] Expression reshaped(const Shape& shape) const;
   [[nodiscard]] Expression sliced(const Slice& slice) const;
   [[nodiscard]] Expression permuted(const Permutation& order) const;
 
@@ -44,11 +44,11 @@ class Expression {
 
   [[nodiscard]] const Node& node() const;
   /// The tensor that messages name: the first one that it is made of.
-  [[nodiscard]] const Tensor& origin() const { return *origin_; }
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] u64 count() const { return count_; }
+  [[nodiscard]] const Tensor& origin() const;
+  [[nodiscard]] const Shape& shape() const;
+  [[nodiscard]] u64 count() const;
   /// The stored type, or F32 after any arithmetic.
-  [[nodiscard]] Type type() const { return type_; }
+  [[nodiscard]] Type type() const;
 
   /// Where its values lie among those of the expression that it is a slice or a permutation of, if it is one.
   [[nodiscard]] Layout layout() const;
@@ -56,16 +56,14 @@ class Expression {
   [[nodiscard]] std::vector<Expression> operands() const;
 
  private:
+  struct Body;
+
   Expression(Node node, const Tensor& origin, Shape shape, Type type);
 
   [[nodiscard]] Strided with_own_axes(u64 least_axes, std::string_view asker) const;
   [[nodiscard]] Expression from_strided(Strided strided) const;
 
-  std::shared_ptr<const Node> node_;
-  const Tensor* origin_;
-  Shape shape_;
-  u64 count_;
-  Type type_;
+  std::shared_ptr<const Body> body_;
 };
 
 struct Expression::Stored {

@@ -125,6 +125,7 @@ Plan::Plan(const Pass& pass, u64 threads, u64 memory) : tasks_(&pass.tasks) {
   double working_bytes = 0;
   u64 least_share = kLeastPerWorker;
   bool only_views = true;
+  cuttings_.reserve(pass.tasks.size());
   for (const Task& task : pass.tasks) {
     const Cost cost = cost_of(task);
     cuttings_.push_back({cost.input_bytes, cost.working_bytes});

@@ -48,6 +48,7 @@ class Producer {
       : products_(products), sink_(sink), execution_(execution), sorter_(sink) {}
 
   void produce() {
+    waiting_.reserve(products_.size());
     for (u64 index = 0; index < products_.size(); ++index) {
       Task task = task_for(products_[index], sink_.needs());
       task.lane = sink_.lane_of(index);

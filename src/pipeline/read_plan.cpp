@@ -109,6 +109,10 @@ bool ReadPlan::is_direct() const {
   return reads.size() == 1 && reads[0].picks.merged() == Layout::dense({reads[0].runs.count()});
 }
 
+bool is_whole_range(const Layout& wanted, Grain grain) {
+  return wanted.axes.size() == 1 && wanted.axes[0].stride == 1 && is_runs_of(wanted, grain.block_values);
+}
+
 ReadPlan plan_reads(const Layout& wanted, Grain grain, u64 most_values) {
   const Layout merged = wanted.merged();
   std::vector<u64> by_stride(merged.axes.size());

@@ -32,6 +32,9 @@ struct ReadPlan {
   [[nodiscard]] bool is_direct() const;
 };
 
+/// Whether a layout is one run of whole blocks, as nearly every chunk is. That needs no plan.
+bool is_whole_range(const Layout& wanted, Grain grain);
+
 /// `wanted` takes no value twice. No read has more than `most_values`, unless one block does.
 ReadPlan plan_reads(const Layout& wanted, Grain grain, u64 most_values);
 

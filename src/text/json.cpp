@@ -43,7 +43,9 @@ void Writer::value(const Json& value) {
 
 Writer& Writer::key(std::string_view key) {
   start_item();
-  output_(text_of_(key));
+  // Most keys are ours, and starting the library's serializer for each would take a third of a long report's time.
+  const bool needs_no_escape = is_plain_ascii(key) && key.find_first_of(R"("\)") == std::string_view::npos;
+  output_(needs_no_escape ? '"' + std::string(key) + '"' : text_of_(key));
   output_(":");
   return *this;
 }
