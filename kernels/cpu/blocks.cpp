@@ -26,7 +26,7 @@ namespace {
 using Floats = hn::CappedTag<float, kRunValues>;
 
 /// Whether a row's own scale is sure to leave its values finite: none is 2^15 times that.
-HWY_INLINE bool is_tame_row(Row row, float factor) {
+HWY_INLINE bool is_tame_row(RowFields row, float factor) {
   return magnitude_bits(row.scale * 0x1p15F * factor) < kInfinityBits;
 }
 
@@ -54,7 +54,7 @@ void finish_values(float* values, u64 count, float factor) {
 }
 
 template <Type T>
-HWY_NOINLINE void decode_stretch(const u8* HWY_RESTRICT data, Row row, u64 count, float factor,
+HWY_NOINLINE void decode_stretch(const u8* HWY_RESTRICT data, RowFields row, u64 count, float factor,
                                  float* HWY_RESTRICT out) {
   const bool all_unusual = factor != 1 || !is_tame_row(row, 1);
   const u32 least_unusual = all_unusual ? 0 : kInfinityBits;
@@ -77,7 +77,7 @@ void decode_all(const Values& blocks, float* out) {
 }
 
 template <Type T>
-HWY_NOINLINE Tally find_in_block(const u8* data, Row row, float factor) {
+HWY_NOINLINE Tally find_in_block(const u8* data, RowFields row, float factor) {
   std::array<float, kBlockValues<T>> values;
   decode_stretch<T>(data, row, values.size(), factor, values.data());
   Tally tally;

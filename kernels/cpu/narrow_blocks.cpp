@@ -33,7 +33,7 @@ template <Type To>
 constexpr u16 kLeastUnusual = To == Type::F16 ? 0x7C00 : 0x7F7F;
 
 /// Keeps the greatest magnitude that it is shown.
-struct Peak {
+struct Greatest {
   hn::Vec<Shorts> lanes;
 
   HWY_INLINE void see(hn::Vec<Shorts> bits, hn::Vec<Shorts> magnitude = hn::Set(Shorts{}, 0x7FFF)) {
@@ -42,7 +42,7 @@ struct Peak {
   [[nodiscard]] bool is_below(u16 bits) const { return hn::AllTrue(Shorts{}, hn::Lt(lanes, hn::Set(Shorts{}, bits))); }
 };
 
-HWY_INLINE void store_run(Tag<Type::F16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Peak& /*peak*/) {
+HWY_INLINE void store_run(Tag<Type::F16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& /*greatest*/) {
   const hn::Rebind<hwy::float16_t, hn::CappedTag<float, kRunValues> > d;
   for_each_vector(run, [&](u64 i, auto floats) HWY_ATTR {
     hn::StoreU(hn::DemoteTo(d, floats), d, reinterpret_cast<hwy::float16_t*>(out + i));
@@ -52,12 +52,12 @@ HWY_INLINE void store_run(Tag<Type::F16> /*to*/, const Run<Block>& run, u16* HWY
 #if HWY_TARGET <= HWY_AVX3
 
 /// One vector holds the whole run.
-HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Peak& peak) {
+HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& greatest) {
   const Shorts d;
   const hn::Repartition<u32, Shorts> d32;
   for_each_vector(run, [&](u64 /*i*/, auto floats) HWY_ATTR {
     const auto bits = hn::BitCast(d32, floats);
-    peak.see(hn::BitCast(d, bits), hn::BitCast(d, hn::Set(d32, 0x7FFF0000)));
+    greatest.see(hn::BitCast(d, bits), hn::BitCast(d, hn::Set(d32, 0x7FFF0000)));
     const auto is_odd = hn::TestBit(bits, hn::Set(d32, 0x10000));
     const auto nudge = hn::IfThenElse(is_odd, hn::Set(d32, 0x8000), hn::Set(d32, 0x7FFF));
     const auto rounded = hn::BitCast(d, hn::Add(bits, nudge));
@@ -68,7 +68,7 @@ HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HW
 #else
 
 /// With the even values in one vector and the odd ones in another, blends part their halves, and all round at once.
-HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Peak& peak) {
+HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& greatest) {
   const Shorts d;
   const hn::RebindToSigned<Shorts> d16;
   const hn::Repartition<i32, Shorts> d32;
@@ -84,7 +84,7 @@ HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HW
     const auto odds = value_bits(hn::ShiftRight<16>(pairs));
     const auto kept = hn::OddEven(hn::BitCast(d, odds), hn::BitCast(d, hn::ShiftRight<16>(evens)));
     const auto dropped = hn::OddEven(hn::BitCast(d, hn::ShiftLeft<16>(odds)), hn::BitCast(d, evens));
-    peak.see(kept);
+    greatest.see(kept);
     // An average keeps the carry of dropped + 0x7FFF + (kept & 1) in its top bit.
     const auto nudge = hn::Or(hn::And(kept, hn::Set(d, 1)), hn::Set(d, 0x7FFE));
     hn::StoreU(hn::Add(kept, hn::ShiftRight<15>(hn::AverageRound(dropped, nudge))), d, out + i);
@@ -94,18 +94,18 @@ HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HW
 #endif
 
 template <Type T, Type To>
-HWY_NOINLINE bool narrow_stretch(const u8* HWY_RESTRICT data, Row row, u64 count, u16* HWY_RESTRICT out) {
-  Peak peak{hn::Zero(Shorts{})};
+HWY_NOINLINE bool narrow_stretch(const u8* HWY_RESTRICT data, RowFields row, u64 count, u16* HWY_RESTRICT out) {
+  Greatest greatest{hn::Zero(Shorts{})};
   for (u64 done = 0; done < count; done += kBlockValues<T>, data += kWideBlockBytes<T>) {
     GGUF64_UNROLL
     for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) {
-      store_run(Tag<To>{}, decode(Tag<T>{}, row.block_at(data), v), out + done + v, peak);
+      store_run(Tag<To>{}, decode(Tag<T>{}, row.block_at(data), v), out + done + v, greatest);
     }
   }
   if constexpr (To == Type::F16) {
-    for (u64 i = 0; i < count; i += hn::Lanes(Shorts{})) peak.see(hn::LoadU(Shorts{}, out + i));
+    for (u64 i = 0; i < count; i += hn::Lanes(Shorts{})) greatest.see(hn::LoadU(Shorts{}, out + i));
   }
-  return peak.is_below(kLeastUnusual<To>);
+  return greatest.is_below(kLeastUnusual<To>);
 }
 
 template <Type T, Type To>

@@ -94,7 +94,7 @@ struct Block {
 
 /// What a row's blocks share. Loops take it beside a restricted pointer to their bytes, and not as a Block: only then
 /// does GCC know that no store changes a scale, and work each one out once.
-struct Row {
+struct RowFields {
   u32 in_band = 0;
   float scale = 0;
 
@@ -104,7 +104,7 @@ struct Row {
 /// Blocks that follow each other in one row, or anywhere in a flat type.
 struct Stretch {
   const u8* data;
-  Row row;
+  RowFields row;
   u64 first;  ///< Among the values that were asked for.
   u64 count;
 };

@@ -78,7 +78,7 @@ u64 append_keys(std::string& bytes, const Model& model, std::span<const Product>
     return key.starts_with("split.") || (converted_to && key.starts_with("quantize.imatrix."));
   };
   for (const Product& product : products) {
-    const bool rearranged = product.sort || product.source.is_strided();
+    const bool rearranged = product.sort || product.input.is_strided();
     if (rearranged) changes[std::string(kTrueShapePrefix) + product.name] = std::nullopt;
   }
 

@@ -11,9 +11,9 @@ namespace gguf64 {
 namespace {
 
 Task task_for(const Product& product, Sink::Needs needs) {
-  Task task{{product.source}, product.type, info(product.type).block_values};
-  const bool keeps_blocks = is_block(product.type) && product.type == product.source.type();
-  if (const std::optional<Expression> bytes = keeps_blocks ? product.source.as_bytes() : std::nullopt) {
+  Task task{{product.input}, product.type, info(product.type).block_values};
+  const bool keeps_blocks = is_block(product.type) && product.type == product.input.type();
+  if (const std::optional<Expression> bytes = keeps_blocks ? product.input.as_bytes() : std::nullopt) {
     task = {{*bytes}, Type::I8};
   }
   task.takes_tiles = needs.arrival == Sink::Arrival::kAsTiles;
@@ -34,7 +34,7 @@ auto explaining_range(const Product& product, Step step) {
     return step();
   } catch (const RangeError&) {
     Remedy remedy = product.type == Type::F16 ? remedies::kBf16OrF32 : remedies::kF32;
-    if (product.source.type() == Type::F64 && product.type != Type::F16) remedy = remedies::kOwnType;
+    if (product.input.type() == Type::F64 && product.type != Type::F16) remedy = remedies::kOwnType;
     const bool finite_only = is_block(product.type) || product.type == Type::I32;
     throw RangeError(fmt::format("{} has a value that is {}too large for {}", product.origin().label(),
                                  finite_only ? "NaN, infinite or " : "", name_of(product.type)),
@@ -105,13 +105,13 @@ class Producer {
 }  // namespace
 
 Shape Product::shape() const {
-  Shape result = source.shape();
+  Shape result = input.shape();
   if (sort && !result.empty()) result[0] = sort->keep;
   return result;
 }
 
 u64 Product::count() const {
-  return sort && source.count() > 0 ? source.count() / sort->row_length * sort->keep : source.count();
+  return sort && input.count() > 0 ? input.count() / sort->row_length * sort->keep : input.count();
 }
 
 bool Product::has_whole_rows() const { return row_length_of(shape()) % info(type).block_values == 0; }

@@ -14,11 +14,11 @@ namespace gguf64 {
 /// An expression's values as some type, or the indices that sort each of its rows.
 struct Product {
   std::string name;
-  Expression source;
+  Expression input;
   Type type;
   std::optional<SortSpec> sort{};
 
-  [[nodiscard]] const Tensor& origin() const { return source.origin(); }
+  [[nodiscard]] const Tensor& origin() const { return input.origin(); }
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] u64 count() const;
   /// Whether its rows are whole blocks of its type.

@@ -52,7 +52,7 @@ std::function<double()> Sorter::forecast_for(std::span<const Product> products) 
   double keys = 0;
   for (const Product& product : products) {
     const bool is_long = product.sort && product.sort->row_length > kLongestShortRow && !is_sifted(*product.sort);
-    if (is_long) keys += static_cast<double>(product.source.count());
+    if (is_long) keys += static_cast<double>(product.input.count());
   }
   if (keys == 0) return {};
   return [keys] { return keys * measured_seconds_per_key(); };
@@ -75,7 +75,7 @@ Delivery Sorter::sift(Worker& worker, const Chunk& chunk, u64 product, const Sor
   const RowId id{product, chunk.first() / sort.row_length};
   const u64 start = chunk.first() % sort.row_length;
   const Values values = worker.values();
-  Row& row = open_row(id, sort, values.type);
+  OpenRow& row = open_row(id, sort, values.type);
   std::unique_lock lock(row.mutex);
   const std::optional<u64> limit = row.leaders.limit_from(start);
   lock.unlock();
@@ -92,12 +92,12 @@ Delivery Sorter::sift(Worker& worker, const Chunk& chunk, u64 product, const Sor
   };
 }
 
-Sorter::Row& Sorter::open_row(RowId id, const SortSpec& sort, Type type) {
+Sorter::OpenRow& Sorter::open_row(RowId id, const SortSpec& sort, Type type) {
   const std::scoped_lock lock(mutex_);
   return open_rows_.try_emplace(id, sort, type).first->second;
 }
 
-void Sorter::close_row(RowId id, Row& row, const SortSpec& sort) {
+void Sorter::close_row(RowId id, OpenRow& row, const SortSpec& sort) {
   row.leaders.finish();
   const Type type = sort.index_type();
   Worker host(Backend::cpu());

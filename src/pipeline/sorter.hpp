@@ -23,8 +23,8 @@ class Sorter {
   Delivery compute(Worker& worker, const Chunk& chunk, u64 product, const SortSpec& sort);
 
  private:
-  struct Row {
-    Row(const SortSpec& sort, Type type) : leaders(sort, type) {}
+  struct OpenRow {
+    OpenRow(const SortSpec& sort, Type type) : leaders(sort, type) {}
 
     std::mutex mutex;
     Leaders leaders;
@@ -38,12 +38,12 @@ class Sorter {
 
   Delivery sort_rows(Worker& worker, const Chunk& chunk, u64 product, const SortSpec& sort);
   Delivery sift(Worker& worker, const Chunk& chunk, u64 product, const SortSpec& sort);
-  Row& open_row(RowId id, const SortSpec& sort, Type type);
-  void close_row(RowId id, Row& row, const SortSpec& sort);
+  OpenRow& open_row(RowId id, const SortSpec& sort, Type type);
+  void close_row(RowId id, OpenRow& row, const SortSpec& sort);
 
   Sink& sink_;
   std::mutex mutex_;
-  std::map<RowId, Row> open_rows_;
+  std::map<RowId, OpenRow> open_rows_;
 };
 
 }  // namespace gguf64
