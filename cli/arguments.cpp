@@ -29,22 +29,22 @@ CLI::Validator expecting(Text wanted, const std::vector<CLI::Validator>& steps) 
   return {validate, ""};
 }
 
-/// CLI11 reads 010 as 8, but scripts pad decimal numbers.
-CLI::Validator without_leading_zeros() {
-  const auto strip = [](std::string& text) {
-    while (text.size() > 1 && text[0] == '0' && std::isdigit(static_cast<u8>(text[1])) != 0) text.erase(0, 1);
-    return std::string();
+/// CLI11 would read 010 as octal, though scripts pad decimal numbers, and would wrap a negative one around.
+CLI::Validator positive_decimal() {
+  const auto strip_zeros = [](std::string& text) {
+    text.erase(0, text.find_first_not_of('0'));
+    return std::isdigit(static_cast<u8>(text[0])) != 0 ? "" : "no digit";
   };
-  return {strip, ""};
+  return {strip_zeros, ""};
 }
 
 CLI::Validator a_count() {
-  return expecting("a whole number of 1 or more", {without_leading_zeros(), CLI::Range(u64{1}, kMaxSize)});
+  return expecting("a whole number of 1 or more", {positive_decimal(), CLI::Range(u64{1}, kMaxSize)});
 }
 
 CLI::Validator a_size() {
   return expecting("a whole number of bytes or of a unit, such as 64MiB or 5GB",
-                   {without_leading_zeros(), CLI::AsSizeValue(/*kb_is_1000=*/true), CLI::Range(u64{1}, kMaxSize)});
+                   {positive_decimal(), CLI::AsSizeValue(/*kb_is_1000=*/true), CLI::Range(u64{1}, kMaxSize)});
 }
 
 CLI::Validator a_relative_error() {
@@ -89,7 +89,8 @@ Exit status:
       throw UsageError("'" + std::string(words[1]) + "' is not a command; see gguf64 --help");
     }
     if (app_.get_subcommands().empty()) throw UsageError("name a command, as in gguf64 info MODEL; see gguf64 --help");
-    if (is_given("--device")) result_.common.execution.device = Device::parse(given("--device")->as<std::string>());
+    const std::string device = is_given("--device") ? given("--device")->as<std::string>() : "";
+    if (!device.empty()) result_.common.execution.device = Device::parse(device);
     return result_;
   }
 

@@ -101,17 +101,17 @@ void Console::note(const std::string& message) {
   notes_->info(printable(message));
 }
 
-void Console::started(const std::string& device, u64 workers, u64 input_bytes) {
-  notes_->debug("device: {}, {}", device, counted(workers, "thread"));
+void Console::started(const std::string& device, u64 threads, u64 input_bytes) {
+  notes_->debug("device: {}, {}", device, counted(threads, "thread"));
   start_ = Clock::now();
   total_bytes_ = input_bytes;
   done_bytes_ = 0;
   next_frame_ = kSecondsBeforeBar;
 }
 
-void Console::joined(const std::string& device, u64 workers) {
+void Console::added(const std::string& device, u64 threads) {
   erase_bar();
-  notes_->debug("device: {} joins after {:.3f} s, for {}", device, seconds(), counted(workers, "thread"));
+  notes_->debug("device: {} joins after {:.3f} s, for {}", device, seconds(), counted(threads, "thread"));
 }
 
 void Console::advanced(u64 input_bytes_done) {

@@ -38,8 +38,8 @@ class Console final : public Observer {
   void warn(const std::string& message) override;
   void note(const std::string& message) override;
 
-  void started(const std::string& device, u64 workers, u64 input_bytes) override;
-  void joined(const std::string& device, u64 workers) override;
+  void started(const std::string& device, u64 threads, u64 input_bytes) override;
+  void added(const std::string& device, u64 threads) override;
   void advanced(u64 input_bytes_done) override;
   void stopped() override;
 

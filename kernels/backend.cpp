@@ -13,7 +13,7 @@ void require(bool condition, const char* otherwise) {
   if (!condition) throw UsageError(otherwise);
 }
 
-Values as_bytes(const void* data, u64 size) { return {Type::I8, data, size}; }
+Values byte_values(const void* data, u64 size) { return {Type::I8, data, size}; }
 
 }  // namespace
 
@@ -179,8 +179,8 @@ void Backend::hash_on_host(const Values& values, Type as, u64 offset, Blake3& me
 void Backend::hash_bytes(const u8* bytes, u64 size, u64 offset, Blake3& message) {
   const Blake3::Cut cut = message.cut(offset, size);
   if (cut.groups != 0) engine_->hash(bytes + cut.head, cut, message);
-  hash_on_host(as_bytes(bytes, cut.head), Type::I8, offset, message);
-  hash_on_host(as_bytes(bytes + cut.tail_start, size - cut.tail_start), Type::I8, offset + cut.tail_start, message);
+  hash_on_host(byte_values(bytes, cut.head), Type::I8, offset, message);
+  hash_on_host(byte_values(bytes + cut.tail_start, size - cut.tail_start), Type::I8, offset + cut.tail_start, message);
 }
 
 void Backend::hash(const Values& values, Type as, u64 offset, Blake3& message) {

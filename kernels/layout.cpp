@@ -1,6 +1,7 @@
 #include "kernels/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gguf64 {
 
@@ -18,6 +19,19 @@ u64 Layout::count() const {
   u64 product = 1;
   for (const Axis& axis : axes) product *= axis.extent;
   return product;
+}
+
+std::vector<u64> Layout::extents() const {
+  std::vector<u64> result(axes.size());
+  std::ranges::transform(axes, result.begin(), &Axis::extent);
+  return result;
+}
+
+std::vector<u64> Layout::axes_by_stride() const {
+  std::vector<u64> numbers(axes.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::sort(numbers, {}, [&](u64 axis) { return axes[axis].stride; });
+  return numbers;
 }
 
 u64 Layout::span() const {

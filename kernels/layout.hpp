@@ -24,6 +24,11 @@ struct Layout {
 
   [[nodiscard]] u64 count() const;
 
+  [[nodiscard]] std::vector<u64> extents() const;
+
+  /// The numbers of the axes, from the shortest stride to the longest.
+  [[nodiscard]] std::vector<u64> axes_by_stride() const;
+
   /// The distance from the first source value taken to just past the last.
   [[nodiscard]] u64 span() const;
 

@@ -11,9 +11,7 @@ import numpy as np
 from program import ROOT
 
 # Name: id, values and bytes of a block.
-TABLE = re.findall(
-    r"TYPE\((\w+), +(\d+), +(\d+), +(\d+), (\d), \d\)", (ROOT / "kernels/formats/types.hpp").read_text()
-)
+TABLE = re.findall(r"TYPE\((\w+), +(\d+), +(\d+), +(\d+), (\d), \d\)", (ROOT / "kernels/formats/types.hpp").read_text())
 TYPES = {name: tuple(map(int, numbers)) for name, *numbers, _ in TABLE}
 ROW_SCALE_BYTES = {name: int(size) for name, *_, size in TABLE}
 PLAIN = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1", "I16": "<i2", "I32": "<i4", "I64": "<i8"}

@@ -21,7 +21,7 @@ Delivery FileSink::take(Worker& worker, const Portion& portion) {
   return [this, &slot = slots_[portion.product], bytes, type = portion.type, region = portion.region](u32 /*stage*/) {
     std::unique_lock lock(tile_mutex_, std::defer_lock);
     if (region.span() != region.count()) lock.lock();
-    for_each_run_of(bytes, type, region, [&](u64 offset, std::span<const u8> run) {
+    scatter_bytes(bytes, type, region, [&](u64 offset, std::span<const u8> run) {
       slot.file->write(slot.offset + offset, run);
       const bool ends_product = offset + run.size() == slot.bytes;
       if (ends_product) slot.file->write(slot.offset + slot.bytes, std::string(slot.padding, '\0'));

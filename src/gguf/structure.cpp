@@ -1,6 +1,7 @@
 #include "gguf/structure.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -72,7 +73,7 @@ class Checker {
       fault(tensor, codes::kMalformed,
             fmt::format("has the shape {}, whose rows are not whole {} blocks of {} values", shape_text(tensor.shape),
                         name_of(*type), info(*type).block_values));
-    } else if (count && *count % tensor.bands().values() != 0) {
+    } else if (count > 0 && *count / row_length_of(tensor.shape) % info(*type).band_rows != 0) {
       fault(tensor, codes::kMalformed,
             fmt::format("has the shape {}, but {} holds its rows in groups of {}", shape_text(tensor.shape),
                         name_of(*type), info(*type).band_rows));
@@ -104,8 +105,13 @@ class Checker {
   }
 
   static std::string fork_hint(const Tensor& tensor) {
-    const std::string_view uses = other_uses_of(tensor.type_id);
-    return uses.empty() || !tensor.bytes ? "" : fmt::format(" (type {} is also {})", tensor.type_id, uses);
+    if (!tensor.bytes) return "";
+    std::vector<std::string> causes;
+    if (info(tensor.type()).row_scale_bytes > 0) causes.emplace_back("its writer may have left out rows' scales");
+    if (const std::string_view uses = other_uses_of(tensor.type_id); !uses.empty()) {
+      causes.push_back(fmt::format("type {} is also {}", tensor.type_id, uses));
+    }
+    return causes.empty() ? "" : fmt::format(" ({})", fmt::join(causes, "; "));
   }
 
   void check_neighbours() {

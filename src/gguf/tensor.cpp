@@ -50,7 +50,8 @@ u64 row_length_of(const Shape& shape) { return shape.empty() ? 1 : shape[0]; }
 
 std::optional<u64> size_of(Type type, const Shape& shape) {
   const std::optional<u64> count = count_of(shape);
-  if (!count) return std::nullopt;
+  // An empty tensor's band must be possible too.
+  if (!count || !checked_product(row_length_of(shape), info(type).band_rows)) return std::nullopt;
   const Bands bands(info(type), row_length_of(shape));
   return checked_product(*count / bands.values(), bands.bytes());
 }

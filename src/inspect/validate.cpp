@@ -70,7 +70,7 @@ void run_scans(std::vector<Scan>& scans, const Execution& execution) {
   run(pass, execution);
 }
 
-/// The byte to look at for a value that is not finite. Where a row has a scale, nothing else can make one.
+/// The byte to look at for a value that is not finite. Where a row has a scale, no block can make one.
 u64 offset_of_fault(const Tensor& tensor, u64 value) {
   const Bands bands = tensor.bands();
   const Bands::Place place = bands.place_of(value);

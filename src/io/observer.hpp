@@ -11,9 +11,9 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  virtual void started(const std::string& /*device*/, u64 /*workers*/, u64 /*input_bytes*/) {}
-  /// A GPU has been started beside the CPU, and so many of the workers may use it.
-  virtual void joined(const std::string& /*device*/, u64 /*workers*/) {}
+  virtual void started(const std::string& /*device*/, u64 /*threads*/, u64 /*input_bytes*/) {}
+  /// A GPU has been started beside the CPU, and so many of the threads may use it.
+  virtual void added(const std::string& /*device*/, u64 /*threads*/) {}
   virtual void advanced(u64 /*input_bytes_done*/) {}
   /// Whether it succeeded or not.
   virtual void stopped() {}

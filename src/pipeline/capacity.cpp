@@ -25,7 +25,7 @@ template <class Failure>
 
 u64 seats_on(Backend& gpu, const Plan& plan, u64 least) {
   const Plan::Peak peak = plan.peak(Processor::kGpu);
-  const u64 wanted = std::min(plan.workers(), kMostGpuWorkers);
+  const u64 wanted = std::min(plan.threads(), kMostGpuWorkers);
   if (peak.bytes == 0) return wanted;
   // The GPU's sorts take half as much scratch again as the CPU's, which the plan counts.
   const u64 each = peak.bytes + peak.bytes / 2 + kGpuSpareBytes;

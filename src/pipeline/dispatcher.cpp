@@ -13,14 +13,13 @@ Dispatcher::Dispatcher(const Pass& pass, const Plan& plan, const Execution& exec
       observer_mutex_(observer_mutex),
       open_gpu_(std::move(open_gpu)),
       is_automatic_(execution.device.kind == Device::Kind::kAuto),
-      workers_(plan.workers()),
+      threads_(plan.threads()),
       device_name_(Backend::cpu().name()),
       mode_(is_automatic_ ? Mode::kCpuFirst : Mode::kCpuOnly) {
   for (const Task& task : pass.tasks) require_host_memory({task.held_bytes, &task});
   if (execution.device.kind == Device::Kind::kCuda) {
     start_on_gpu(kLeastGpuWorkers);
-  } else if (is_automatic_ && pass.foresee &&
-             pass.foresee() / static_cast<double>(workers_) > Race::kSecondsWorthAGpu) {
+  } else if (is_automatic_ && pass.foresee && pass.foresee(threads_) > Race::kSecondsWorthAGpu) {
     try {
       start_on_gpu(1);
     } catch (const DeviceError& error) {
@@ -32,7 +31,7 @@ Dispatcher::Dispatcher(const Pass& pass, const Plan& plan, const Execution& exec
 
 void Dispatcher::start_on_gpu(u64 least_seats) {
   Backend gpu = open_gpu_();
-  workers_ = seats_ = seats_on(gpu, plan_, least_seats);
+  threads_ = seats_ = seats_on(gpu, plan_, least_seats);
   device_name_ = gpu.name();
   mode_ = Mode::kGpuOnly;
 }
@@ -45,7 +44,7 @@ void Dispatcher::start_gpu_beside_cpu() {
     const std::scoped_lock lock(mutex_, observer_mutex_);
     seats_ = seats;
     mode_ = Mode::kRacing;
-    observer_.joined(name, seats);
+    observer_.added(name, seats);
   } catch (const DeviceError& error) {
     give_up_gpu(error);
   } catch (const std::exception& error) {
@@ -53,10 +52,14 @@ void Dispatcher::start_gpu_beside_cpu() {
   }
 }
 
-Processor Dispatcher::choose(u64 worker) {
+void Dispatcher::await_start() {
+  if (starter_.joinable()) starter_.join();
+}
+
+Processor Dispatcher::choose(u64 thread) {
   const std::scoped_lock lock(mutex_);
   if (mode_ == Mode::kGpuOnly) return Processor::kGpu;
-  return mode_ == Mode::kRacing && worker < seats_ ? race_.choose() : Processor::kCpu;
+  return mode_ == Mode::kRacing && thread < seats_ ? race_.choose() : Processor::kCpu;
 }
 
 Backend Dispatcher::open(Processor processor) { return processor == Processor::kGpu ? open_gpu_() : Backend::cpu(); }
@@ -64,7 +67,7 @@ Backend Dispatcher::open(Processor processor) { return processor == Processor::k
 void Dispatcher::record(Processor processor, double bytes, double seconds, double bytes_left) {
   const std::scoped_lock lock(mutex_);
   race_.record(processor, bytes, seconds);
-  if (mode_ != Mode::kCpuFirst || !race_.is_worth_a_gpu(bytes_left, workers_)) return;
+  if (mode_ != Mode::kCpuFirst || !race_.is_worth_a_gpu(bytes_left, threads_)) return;
   mode_ = Mode::kGpuStarting;
   try {
     starter_ = std::jthread(&Dispatcher::start_gpu_beside_cpu, this);
@@ -73,7 +76,6 @@ void Dispatcher::record(Processor processor, double bytes, double seconds, doubl
 }
 
 void Dispatcher::give_up_gpu(const DeviceError& error) {
-  if (!is_automatic_) throw;
   const std::scoped_lock lock(mutex_, observer_mutex_);
   const Mode before = std::exchange(mode_, Mode::kCpuOnly);
   const bool is_absent = dynamic_cast<const NoDeviceError*>(&error) != nullptr;  // As on most machines.

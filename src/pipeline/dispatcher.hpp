@@ -13,7 +13,7 @@ namespace gguf64 {
 /// Gives a new queue on the GPU, starting that if it must. Throws DeviceError.
 using GpuOpener = std::function<Backend()>;
 
-/// Decides where each worker computes. Under `auto` that is the CPU at first; once its measured pace says that the
+/// Decides where each thread computes. Under `auto` that is the CPU at first; once its measured pace says that the
 /// pass will last, the GPU is started beside it, and work goes to whichever is faster.
 class Dispatcher {
  public:
@@ -21,16 +21,20 @@ class Dispatcher {
   Dispatcher(const Pass& pass, const Plan& plan, const Execution& execution, GpuOpener open_gpu,
              std::mutex& observer_mutex);
 
-  [[nodiscard]] u64 workers() const { return workers_; }
+  [[nodiscard]] u64 threads() const { return threads_; }
+  /// Whether the CPU may take over from a GPU that fails.
+  [[nodiscard]] bool is_automatic() const { return is_automatic_; }
   /// Of the device that the pass starts on.
   [[nodiscard]] const std::string& device_name() const { return device_name_; }
 
-  // Any worker may call these.
-  Processor choose(u64 worker);
+  // Any thread may call these.
+  Processor choose(u64 thread);
   Backend open(Processor processor);
   void record(Processor processor, double bytes, double seconds, double bytes_left);
-  /// Call it while handling the GPU's error. Rethrows that unless the CPU may take over.
   void give_up_gpu(const DeviceError& error);
+
+  /// Once the threads are done: a GPU cannot be stopped halfway through its start.
+  void await_start();
 
  private:
   enum class Mode : u8 { kCpuOnly, kCpuFirst, kGpuStarting, kRacing, kGpuOnly };
@@ -43,12 +47,12 @@ class Dispatcher {
   std::mutex& observer_mutex_;
   GpuOpener open_gpu_;
   bool is_automatic_;
-  u64 workers_;
+  u64 threads_;
   std::string device_name_;
 
   std::mutex mutex_;
   Mode mode_ = Mode::kCpuOnly;
-  u64 seats_ = 0;  ///< The workers below this number may use the GPU.
+  u64 seats_ = 0;  ///< The threads below this number may use the GPU.
   Race race_;
   std::jthread starter_;  ///< Last, so that it ends before the rest goes.
 };

@@ -17,6 +17,8 @@ Grain grain_of(const Expression& expression) {
   return {};
 }
 
+bool is_half(Type type) { return type == Type::F16 || type == Type::BF16; }
+
 u64 total_count(const Pieces& pieces) {
   u64 count = 0;
   for (const Values& piece : pieces) count += piece.count;
@@ -129,7 +131,9 @@ Pieces Evaluator::read(const Expression::Scaled& scaled, const Layout& runs, Con
 
   const Context below = context.below().exact();
   Values input = in_one_piece(read(scaled.input, runs, below), below);
-  if (input.factor != 1) {
+  // Under a factor of 1 a kernel would copy halves, and the bits of their NaNs would depend on the chunk.
+  const bool would_be_copied = is_half(input.type) && std::ranges::count(factors, 1.0F) > 0;
+  if (input.factor != 1 || would_be_copied) {
     u8* multiplied = level(context).gathered.reserve(bytes_of(Type::F32, input.count));
     append({input}, Type::F32, multiplied);
     input = {Type::F32, multiplied, input.count};
@@ -141,7 +145,8 @@ Pieces Evaluator::read(const Expression::Scaled& scaled, const Layout& runs, Con
       const u64 length = std::min(end - first, period - first % period);
       const float factor = factors[first / period - first_factor];
       if (pieces.empty() || std::bit_cast<u32>(pieces.back().factor) != std::bit_cast<u32>(factor)) {
-        pieces.emplace_back(input.part(done, 0)).factor = factor;
+        pieces.push_back(input.part(done, 0));
+        pieces.back().factor = factor;
       }
       pieces.back().count += length;
       first += length;
@@ -161,9 +166,9 @@ Pieces Evaluator::read(const Expression::Shifted& shifted, const Layout& runs, C
 Values Evaluator::in_one_piece(const Pieces& pieces, Context context) {
   if (pieces.size() == 1) return pieces[0];
   const u64 count = total_count(pieces);
-  u8* const joined = level(context).joined.reserve(bytes_of(context.wanted, count));
-  append(pieces, context.wanted, joined);
-  return {context.wanted, joined, count};
+  u8* const whole = level(context).whole.reserve(bytes_of(context.wanted, count));
+  append(pieces, context.wanted, whole);
+  return {context.wanted, whole, count};
 }
 
 /// Gives the end of what it wrote.

@@ -28,10 +28,10 @@ class Evaluator {
  private:
   /// The memory for one depth of an expression.
   struct Level {
-    explicit Level(Allocator allocate) : gathered(allocate), joined(allocate), arranged(allocate), permuted(allocate) {}
+    explicit Level(Allocator allocate) : gathered(allocate), whole(allocate), arranged(allocate), permuted(allocate) {}
 
     Scratch gathered;
-    Scratch joined;
+    Scratch whole;
     Scratch arranged;
     Scratch permuted;
   };

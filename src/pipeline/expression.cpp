@@ -18,12 +18,6 @@ u64 resolved(std::optional<i64> bound, u64 otherwise, u64 extent) {
   return narrow<u64>(std::clamp<i64>(*bound < 0 ? *bound + size : *bound, 0, size));
 }
 
-Shape extents_of(const Layout& layout) {
-  Shape extents;
-  for (const Axis& axis : layout.axes) extents.push_back(axis.extent);
-  return extents;
-}
-
 Shape without_last_axis(Shape shape) {
   if (!shape.empty()) shape.pop_back();
   return shape;
@@ -85,13 +79,13 @@ Expression::Strided Expression::with_own_axes(u64 least_axes, std::string_view a
                      remedies::kSelectOthers);
   }
   const auto* strided = std::get_if<Strided>(&node());
-  if (strided != nullptr && extents_of(strided->layout) == shape()) return *strided;
+  if (strided != nullptr && strided->layout.extents() == shape()) return *strided;
   return {*this, Layout::dense(shape())};
 }
 
 Expression Expression::from_strided(Strided strided) const {
   if (strided.layout == Layout::dense(strided.input.shape())) return strided.input;
-  Shape extents = extents_of(strided.layout);
+  Shape extents = strided.layout.extents();
   return {std::move(strided), origin(), std::move(extents), type()};
 }
 
@@ -131,11 +125,11 @@ std::optional<Expression> Expression::as_bytes() const {
   const auto* stored = std::get_if<Stored>(strided != nullptr ? &strided->input.node() : &node());
   if (stored == nullptr || stored->form != Form::kValues) return std::nullopt;
   const Tensor& tensor = *stored->tensor;
-  const Expression all(Stored{&tensor, Form::kLittleEndianBytes}, tensor, {tensor.bytes.value_or(0)}, Type::I8);
+  Expression all(Stored{&tensor, Form::kLittleEndianBytes}, tensor, {tensor.bytes.value_or(0)}, Type::I8);
   if (strided == nullptr) return all;
 
   const std::optional<Layout> bytes = bytes_taken_by(strided->layout, tensor.type(), row_length_of(tensor.shape));
-  if (!bytes || row_length_of(shape()) != row_length_of(extents_of(strided->layout))) return std::nullopt;
+  if (!bytes || row_length_of(shape()) != row_length_of(strided->layout.extents())) return std::nullopt;
   return all.from_strided({all, *bytes});
 }
 

@@ -17,7 +17,8 @@ double stored_bytes_per_value(const Expression::Stored& stored) {
 Footprint own_footprint(const Expression& expression, Type wanted) {
   const Expression::Node& node = expression.node();
   if (const auto* scaled = std::get_if<Expression::Scaled>(&node)) {
-    return {.scratch_bytes = scaled->factors.count() > 1 ? kFloatBytes : 0};
+    const bool may_be_widened = scaled->factors.count() > 1 || is_float(scaled->input.type());
+    return {.scratch_bytes = may_be_widened ? kFloatBytes : 0};
   }
   const auto* strided = std::get_if<Expression::Strided>(&node);
   if (strided == nullptr) return {.scratch_bytes = kFloatBytes};
@@ -38,11 +39,6 @@ Footprint footprint_of(const Expression& expression, Type wanted) {
   const Footprint below = footprint_of(expression.operands().front(), wanted);
   const Footprint own = own_footprint(expression, wanted);
   return {below.stored_bytes, below.scratch_bytes + own.scratch_bytes, below.joining_bytes + own.joining_bytes};
-}
-
-void add_stores_of(const Expression& expression, std::set<const Store*>& stores) {
-  if (const auto* stored = std::get_if<Expression::Stored>(&expression.node())) stores.insert(stored->tensor->file);
-  for (const Expression& operand : expression.operands()) add_stores_of(operand, stores);
 }
 
 }  // namespace gguf64

@@ -1,8 +1,6 @@
 // What evaluating an expression takes, on average for each of its values.
 #pragma once
 
-#include <set>
-
 #include "pipeline/expression.hpp"
 
 namespace gguf64 {
@@ -15,7 +13,5 @@ struct Footprint {
 
 /// When its values are wanted as this type.
 Footprint footprint_of(const Expression& expression, Type wanted);
-
-void add_stores_of(const Expression& expression, std::set<const Store*>& stores);
 
 }  // namespace gguf64

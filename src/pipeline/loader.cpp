@@ -101,7 +101,8 @@ Pieces Loader::load_banded(const Tensor& tensor, const Layout& runs, const ByteW
   u64 size = 0;
   for (const Patch& patch : patches) {
     const u64 row_length = patch.blocks * info(tensor.type()).block_values;
-    size += pieces.emplace_back(Values{tensor.type(), nullptr, patch.count, 1, row_length, patch.skipped}).bytes();
+    pieces.push_back({.type = tensor.type(), .count = patch.count, .row_length = row_length, .skipped = patch.skipped});
+    size += pieces.back().bytes();
   }
   if (backend_.is_host() && patches.size() == 1 && patches[0].blocks == bands.blocks()) {
     pieces[0].data = view_in_place(tensor, bands.scale_offset({patches[0].first_band}), size, watch);
@@ -122,7 +123,10 @@ Pieces Loader::load_banded(const Tensor& tensor, const Layout& runs, const ByteW
     }
   }
   const u8* data = upload(bytes);
-  for (Values& piece : pieces) piece.data = std::exchange(data, data + piece.bytes());
+  for (Values& piece : pieces) {
+    piece.data = data;
+    data += piece.bytes();
+  }
   return pieces;
 }
 

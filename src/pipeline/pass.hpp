@@ -52,7 +52,7 @@ struct Pass {
   u32 ordered_stages = 0;
 
   /// Measures how many seconds the pass would take on the CPU. Only for one whose chunks are too long to learn from.
-  std::function<double()> foresee{};
+  std::function<double(u64 threads)> foresee{};
 };
 
 }  // namespace gguf64

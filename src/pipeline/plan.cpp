@@ -10,7 +10,7 @@ namespace gguf64 {
 namespace {
 
 /// Less than this is not worth a thread.
-constexpr u64 kLeastPerWorker = kMiB;
+constexpr u64 kLeastPerThread = kMiB;
 
 /// Results stay in L2 until they are written.
 constexpr double kCpuResultBytes = 512 * kKiB;
@@ -35,7 +35,7 @@ constexpr u64 kMostSweeps = 4;
 
 constexpr u64 kLargestWindow = 8 * kMiB;
 
-/// Each worker gets at least this many draws, so that they finish together.
+/// Each thread gets at least this many draws, so that they finish together.
 constexpr u64 kLeastDraws = 16;
 
 u64 clamped(double size) { return static_cast<u64>(std::min(size, 0x1p62)); }
@@ -70,24 +70,30 @@ u64 slab_of(const Task& task, Cost cost, double run_bytes) {
   return slab_values(merged, run_values);
 }
 
+u64 slab_of_single_blocks(const Task& task, Cost cost) { return slab_of(task, cost, 0); }
+
+/// Such a range sweeps its part of the source just once.
+u64 slab_of_whole_runs(const Task& task, Cost cost) {
+  return slab_of(task, cost, static_cast<double>(task.count()) * cost.input_bytes);
+}
+
 u64 useful_tile_values(const Task& task, Cost cost) {
-  constexpr u64 kLeastTiles = 8;  // So that workers share even a small permutation.
+  constexpr u64 kLeastTiles = 8;  // So that threads share even a small permutation.
   return std::min(values_in(kTileBytes, cost.tile_bytes), std::max(kMiB, task.count() / kLeastTiles));
 }
 
 Tiling tiling_of(const Task& task, Cost cost, u64 share) {
   const Expression& input = task.inputs[0];
-  Layout ascending = input.layout().merged();
-  std::ranges::sort(ascending.axes, {}, &Axis::stride);
-  const bool is_viewed =
-      bytes_for(ascending.axes[1].stride, cost.input_bytes) <= input.origin().file->costs().viewed_stride;
+  const Layout source = input.layout().merged();
+  const u64 between_runs = source.axes[source.axes_by_stride()[1]].stride;
+  const bool is_viewed = bytes_for(between_runs, cost.input_bytes) <= input.origin().file->costs().viewed_stride;
   const u64 affordable = values_in(static_cast<double>(share), cost.tile_bytes);
   return {input.layout(),
           {std::min(affordable, useful_tile_values(task, cost)), task.granule,
            is_viewed ? kViewsPerWrite : kReadsPerWrite}};
 }
 
-/// The memory below which a worker cannot do the task, or would do it badly.
+/// The memory below which a thread cannot do the task, or would do it badly.
 u64 least_share_for(const Task& task, Cost cost, u64 memory) {
   const u64 needed = bytes_for(std::min(task.granule, task.count()), cost.working_bytes) + task.held_bytes;
   u64 useful = bytes_for(slab_of(task, cost, kAmpleRunBytes), cost.working_bytes);
@@ -105,7 +111,7 @@ u64 range_values_of(const Task& task, Cost cost, u64 share, Processor processor)
   // BLAKE3 takes a power of two whole, but a permutation gains more from whole blocks of its source.
   u64 values = std::bit_floor(std::min(suited, affordable));
   if (const u64 slab = slab_of(task, cost, kAmpleRunBytes); slab > values) {
-    const u64 one_block_slab = slab_of(task, cost, 0);
+    const u64 one_block_slab = slab_of_single_blocks(task, cost);
     values = std::min(slab, affordable);
     if (values > one_block_slab) values = round_down(values, one_block_slab);
   }
@@ -117,13 +123,14 @@ u64 range_values_of(const Task& task, Cost cost, u64 share, Processor processor)
 bool needs_tiles(const Task& task, u64 memory) {
   const Cost cost = cost_of(task);
   const u64 affordable = values_in(static_cast<double>(memory) / 2, cost.working_bytes);
-  const u64 once_through = slab_of(task, cost, static_cast<double>(task.count()) * cost.input_bytes);
-  return slab_of(task, cost, kLeastRunBytes) > affordable && once_through / kMostSweeps > affordable;
+  const bool reads_short_runs = slab_of(task, cost, kLeastRunBytes) > affordable;
+  const bool sweeps_often = slab_of_whole_runs(task, cost) / kMostSweeps > affordable;
+  return reads_short_runs && sweeps_often;
 }
 
-Plan::Plan(const Pass& pass, u64 threads, u64 memory) : tasks_(&pass.tasks) {
+Plan::Plan(const Pass& pass, u64 most_threads, u64 memory) : tasks_(&pass.tasks) {
   double working_bytes = 0;
-  u64 least_share = kLeastPerWorker;
+  u64 least_share = kLeastPerThread;
   bool only_views = true;
   cuttings_.reserve(pass.tasks.size());
   for (const Task& task : pass.tasks) {
@@ -134,8 +141,8 @@ Plan::Plan(const Pass& pass, u64 threads, u64 memory) : tasks_(&pass.tasks) {
     least_share = std::max(least_share, least_share_for(task, cost, memory));
     only_views &= task.inputs.size() == 1 && cost.working_bytes == cost.input_bytes;
   }
-  workers_ = std::max<u64>(1, std::min({threads, memory / least_share, clamped(working_bytes) / kLeastPerWorker}));
-  const u64 share = memory / workers_;
+  threads_ = std::max<u64>(1, std::min({most_threads, memory / least_share, clamped(working_bytes) / kLeastPerThread}));
+  const u64 share = memory / threads_;
 
   // Unmapping interrupts every core, so work that needs little but its window gets a larger one.
   const u64 window_share = only_views ? share / 2 : share / 4;
@@ -143,7 +150,7 @@ Plan::Plan(const Pass& pass, u64 threads, u64 memory) : tasks_(&pass.tasks) {
   // Chunks drawn together share a window, but would keep the next in order waiting.
   if (pass.ordered_stages == 0) {
     draw_bytes_ =
-        std::min(static_cast<double>(window_bytes_), working_bytes / static_cast<double>(kLeastDraws * workers_));
+        std::min(static_cast<double>(window_bytes_), working_bytes / static_cast<double>(kLeastDraws * threads_));
   }
 
   for (u64 index = 0; index < pass.tasks.size(); ++index) {

@@ -18,11 +18,11 @@ bool needs_tiles(const Task& task, u64 memory);
 /// Deals out every task's chunks in order. Not thread-safe.
 class Plan {
  public:
-  /// There are fewer workers than `threads` if the memory or the work would not go round.
-  Plan(const Pass& pass, u64 threads, u64 memory);
+  /// There are fewer than `most_threads` if the memory or the work would not go round.
+  Plan(const Pass& pass, u64 most_threads, u64 memory);
 
-  [[nodiscard]] u64 workers() const { return workers_; }
-  /// How much of a store a worker may keep in view.
+  [[nodiscard]] u64 threads() const { return threads_; }
+  /// How much of a store a thread may keep in view.
   [[nodiscard]] u64 window_bytes() const { return window_bytes_; }
 
   /// The memory that the largest chunk takes.
@@ -36,7 +36,7 @@ class Plan {
   [[nodiscard]] double input_bytes() const { return input_bytes_; }
   [[nodiscard]] double input_bytes(const Chunk& chunk) const;
 
-  /// A worker's next chunks, of the size that suits its processor; none when all are dealt.
+  /// A thread's next chunks, of the size that suits its processor; none when all are dealt.
   std::vector<Chunk> draw(Processor processor);
 
  private:
@@ -57,7 +57,7 @@ class Plan {
   const std::vector<Task>* tasks_;
   std::vector<Cutting> cuttings_;
   std::vector<Lane> lanes_;
-  u64 workers_ = 1;
+  u64 threads_ = 1;
   u64 window_bytes_ = 0;
   double input_bytes_ = 0;
   double draw_bytes_ = 0;

@@ -4,7 +4,7 @@ namespace gguf64 {
 namespace {
 
 /// The weight that is left to earlier chunks by each new one.
-constexpr double kMemory = 0.9;
+constexpr double kDecay = 0.9;
 
 /// Fewer samples than this could all be of one odd tensor.
 constexpr u64 kLeastSamples = 4;
@@ -17,14 +17,14 @@ constexpr double kSecondsPerTrialSecond = 30;
 void Race::record(Processor processor, double bytes, double seconds) {
   if (bytes == 0) return;
   Pace& own = pace(processor);
-  own = {kMemory * own.bytes + bytes, kMemory * own.seconds + seconds, seconds, own.samples + 1};
+  own = {kDecay * own.bytes + bytes, kDecay * own.seconds + seconds, seconds, own.samples + 1};
   seconds_since_trial_ += seconds;
 }
 
-bool Race::is_worth_a_gpu(double bytes_left, u64 workers) const {
+bool Race::is_worth_a_gpu(double bytes_left, u64 threads) const {
   const Pace& cpu = paces_[static_cast<u8>(Processor::kCpu)];
   if (cpu.samples < kLeastSamples) return false;
-  return bytes_left * cpu.seconds_per_byte() / static_cast<double>(workers) > kSecondsWorthAGpu;
+  return bytes_left * cpu.seconds_per_byte() / static_cast<double>(threads) > kSecondsWorthAGpu;
 }
 
 Processor Race::choose() {

@@ -14,14 +14,14 @@ class Race {
   /// Starting and stopping a GPU takes a few tenths of a second, which shorter work cannot win back.
   static constexpr double kSecondsWorthAGpu = 0.4;
 
-  /// How long one worker took to compute so many stored bytes. Delivering them does not count, since no processor
+  /// How long one thread took to compute so many stored bytes. Delivering them does not count, since no processor
   /// shortens that.
   void record(Processor processor, double bytes, double seconds);
 
-  /// Whether the CPU's workers would need long enough for the rest.
-  [[nodiscard]] bool is_worth_a_gpu(double bytes_left, u64 workers) const;
+  /// Whether the CPU's threads would need long enough for the rest.
+  [[nodiscard]] bool is_worth_a_gpu(double bytes_left, u64 threads) const;
 
-  /// Where a worker that has both should compute next: on the faster one, but now and then on the other, since its
+  /// Where a thread that has both should compute next: on the faster one, but now and then on the other, since its
   /// pace changes with the work and with how many others use it.
   Processor choose();
 

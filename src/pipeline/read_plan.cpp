@@ -1,7 +1,6 @@
 #include "pipeline/read_plan.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 namespace gguf64 {
@@ -69,23 +68,22 @@ Patch patch_of_rows(u64 first_row, u64 rows, u64 column, u64 length, const Bands
           .count = rows * length};
 }
 
-std::optional<Layout> flat_bytes_taken_by(const Layout& wanted, Type type) {
-  Layout bytes = wanted.merged();
+std::optional<Layout> flat_bytes_taken_by(const Layout& region, Type type) {
+  Layout bytes = as_runs(region);
   if (!is_runs_of(bytes, info(type).block_values)) return std::nullopt;
-  if (bytes.axes[0].stride != 1) bytes.axes.insert(bytes.axes.begin(), {1, 1});
   bytes.offset = bytes_of(type, bytes.offset);
   bytes.axes[0].extent = bytes_of(type, bytes.axes[0].extent);
   for (Axis& axis : std::span(bytes.axes).subspan(1)) axis.stride = bytes_of(type, axis.stride);
   return bytes;
 }
 
-std::optional<Layout> banded_bytes_taken_by(const Layout& wanted, Type type, u64 row_length) {
+std::optional<Layout> banded_bytes_taken_by(const Layout& region, Type type, u64 row_length) {
   const Bands bands(info(type), row_length);
-  const Axis columns = wanted.axes[0];
-  const u64 first_column = wanted.offset % row_length;
+  const Axis columns = region.axes[0];
+  const u64 first_column = region.offset % row_length;
   const bool keeps_scales = bands.scale_bytes() == 0 || columns.extent == row_length;
   const bool within_rows = first_column + columns.extent <= row_length;
-  Layout rows{wanted.offset / row_length, {wanted.axes.begin() + 1, wanted.axes.end()}};
+  Layout rows{region.offset / row_length, {region.axes.begin() + 1, region.axes.end()}};
   if (!keeps_scales || !within_rows || !steps_by(rows.axes, row_length)) return std::nullopt;
   for (Axis& axis : rows.axes) axis.stride /= row_length;
   rows = rows.merged();
@@ -94,7 +92,7 @@ std::optional<Layout> banded_bytes_taken_by(const Layout& wanted, Type type, u64
   }
 
   const Bands narrowed(info(type), columns.extent);
-  Layout bytes{bands.block_offset(bands.place_of(wanted.offset)) - bands.scale_bytes(), {{narrowed.bytes(), 1}}};
+  Layout bytes{bands.block_offset(bands.place_of(region.offset)) - bands.scale_bytes(), {{narrowed.bytes(), 1}}};
   for (const Axis& axis : rows.axes) {
     const bool within_bands = axis.stride == 1;
     bytes.axes.push_back(within_bands ? Axis{axis.extent / bands.rows(), bands.bytes()}
@@ -105,19 +103,23 @@ std::optional<Layout> banded_bytes_taken_by(const Layout& wanted, Type type, u64
 
 }  // namespace
 
+Layout as_runs(const Layout& region) {
+  Layout runs = region.merged();
+  if (runs.axes[0].stride != 1) runs.axes.insert(runs.axes.begin(), {1, 1});
+  return runs;
+}
+
 bool ReadPlan::is_direct() const {
   return reads.size() == 1 && reads[0].picks.merged() == Layout::dense({reads[0].runs.count()});
 }
 
-bool is_whole_range(const Layout& wanted, Grain grain) {
-  return wanted.axes.size() == 1 && wanted.axes[0].stride == 1 && is_runs_of(wanted, grain.block_values);
+bool is_whole_range(const Layout& region, Grain grain) {
+  return region.axes.size() == 1 && region.axes[0].stride == 1 && is_runs_of(region, grain.block_values);
 }
 
-ReadPlan plan_reads(const Layout& wanted, Grain grain, u64 most_values) {
-  const Layout merged = wanted.merged();
-  std::vector<u64> by_stride(merged.axes.size());
-  std::iota(by_stride.begin(), by_stride.end(), 0);
-  std::ranges::sort(by_stride, {}, [&](u64 axis) { return merged.axes[axis].stride; });
+ReadPlan plan_reads(const Layout& region, Grain grain, u64 most_values) {
+  const Layout merged = region.merged();
+  const std::vector<u64> by_stride = merged.axes_by_stride();
   Layout ascending{merged.offset, {}};
   for (const u64 axis : by_stride) ascending.axes.push_back(merged.axes[axis]);
   const auto in_wanted_order = [&](const Layout& layout) {
@@ -131,11 +133,7 @@ ReadPlan plan_reads(const Layout& wanted, Grain grain, u64 most_values) {
 
   ReadPlan plan;
   cover_in_parts(ascending.merged(), grain, most_values, plan.reads);
-  if (ascending != merged) {
-    std::vector<u64> extents;
-    for (const Axis& axis : ascending.axes) extents.push_back(axis.extent);
-    plan.permutation = in_wanted_order(Layout::dense(extents));
-  }
+  if (ascending != merged) plan.permutation = in_wanted_order(Layout::dense(ascending.extents()));
   return plan;
 }
 
@@ -175,10 +173,10 @@ std::vector<Patch> plan_patches(const Layout& runs, const Bands& bands) {
   return patches;
 }
 
-std::optional<Layout> bytes_taken_by(const Layout& wanted, Type type, u64 row_length) {
-  if (!wanted.axes.empty() && wanted.axes[0].extent % info(type).block_values != 0) return std::nullopt;
-  if (wanted.count() == 0) return Layout::dense({0});
-  return is_flat(type) ? flat_bytes_taken_by(wanted, type) : banded_bytes_taken_by(wanted, type, row_length);
+std::optional<Layout> bytes_taken_by(const Layout& region, Type type, u64 row_length) {
+  if (!region.axes.empty() && region.axes[0].extent % info(type).block_values != 0) return std::nullopt;
+  if (region.count() == 0) return Layout::dense({0});
+  return is_flat(type) ? flat_bytes_taken_by(region, type) : banded_bytes_taken_by(region, type, row_length);
 }
 
 std::optional<Layout> composed(const Layout& inner, const Layout& box) {

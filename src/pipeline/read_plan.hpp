@@ -33,10 +33,10 @@ struct ReadPlan {
 };
 
 /// Whether a layout is one run of whole blocks, as nearly every chunk is. That needs no plan.
-bool is_whole_range(const Layout& wanted, Grain grain);
+bool is_whole_range(const Layout& region, Grain grain);
 
-/// `wanted` takes no value twice. No read has more than `most_values`, unless one block does.
-ReadPlan plan_reads(const Layout& wanted, Grain grain, u64 most_values);
+/// `region` takes no value twice. No read has more than `most_values`, unless one block does.
+ReadPlan plan_reads(const Layout& region, Grain grain, u64 most_values);
 
 /// The same blocks of neighbouring bands. With the bands' scales, they make an array of shorter rows.
 struct Patch {
@@ -54,12 +54,15 @@ struct Patch {
 std::vector<Patch> plan_patches(const Layout& runs, const Bands& bands);
 
 /// The bytes of a tensor with rows of `row_length` that hold the wanted values and no others, if there are such.
-std::optional<Layout> bytes_taken_by(const Layout& wanted, Type type, u64 row_length);
+std::optional<Layout> bytes_taken_by(const Layout& region, Type type, u64 row_length);
 
 /// `inner` as seen through `box`, which indexes its values, if one layout can say that.
 std::optional<Layout> composed(const Layout& inner, const Layout& box);
 
 inline Layout range_of(u64 first, u64 count) { return {first, {{count, 1}}}; }
+
+/// The same values in the same order, in the longest runs.
+Layout as_runs(const Layout& region);
 
 /// Calls `visit(first)` for each run.
 template <class Visit>
@@ -69,9 +72,8 @@ void for_each_run(const Layout& runs, Visit visit) {
 
 /// Calls `visit(byte offset, bytes)` for each run of a range or a tile, whose values of a flat type lie end to end.
 template <class Visit>
-void for_each_run_of(std::span<const u8> bytes, Type type, const Layout& region, Visit visit) {
-  Layout runs = region.merged();
-  if (runs.axes[0].stride != 1) runs.axes.insert(runs.axes.begin(), {1, 1});
+void scatter_bytes(std::span<const u8> bytes, Type type, const Layout& region, Visit visit) {
+  const Layout runs = as_runs(region);
   const u64 run_bytes = bytes_of(type, runs.axes[0].extent);
   for_each_run(runs, [&](u64 first) {
     visit(bytes_of(type, first), bytes.first(run_bytes));

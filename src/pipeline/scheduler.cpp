@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "pipeline/capacity.hpp"
-#include "pipeline/footprint.hpp"
 #include "pipeline/machine.hpp"
 #include "pipeline/turnstile.hpp"
 
@@ -17,6 +17,11 @@ u64 threads_for(const Execution& execution) {
   const u64 threads = execution.threads != 0 ? execution.threads : usable_cores();
   const bool only_gpu = execution.device.kind == Device::Kind::kCuda;
   return only_gpu ? std::clamp(threads, kLeastGpuWorkers, kMostGpuWorkers) : threads;
+}
+
+void add_stores_of(const Expression& expression, std::set<const Store*>& stores) {
+  if (const auto* stored = std::get_if<Expression::Stored>(&expression.node())) stores.insert(stored->tensor->file);
+  for (const Expression& operand : expression.operands()) add_stores_of(operand, stores);
 }
 
 /// A thread's worker on each processor, made when it is first needed.
@@ -36,17 +41,17 @@ class Scheduler {
         dispatcher_(pass, plan_, execution, std::move(open_gpu), mutex_) {}
 
   void run() {
-    observer_.started(dispatcher_.device_name(), dispatcher_.workers(), static_cast<u64>(plan_.input_bytes()));
+    observer_.started(dispatcher_.device_name(), dispatcher_.threads(), static_cast<u64>(plan_.input_bytes()));
     {
       std::vector<std::jthread> threads;
       try {
-        for (u64 number = 1; number < dispatcher_.workers(); ++number)
+        for (u64 number = 1; number < dispatcher_.threads(); ++number)
           threads.emplace_back(&Scheduler::work, this, number);
       } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads give the same result.
       }
       work(0);
     }
-    const std::scoped_lock lock(mutex_);
+    dispatcher_.await_start();
     observer_.stopped();
     conclude();
   }
@@ -104,6 +109,7 @@ class Scheduler {
       try {
         return worker_on(processor, desks).compute(pass_, chunk);
       } catch (const DeviceError& error) {
+        if (!dispatcher_.is_automatic()) throw;
         dispatcher_.give_up_gpu(error);
         require_host_memory(plan_.peak(Processor::kCpu));
         processor = Processor::kCpu;

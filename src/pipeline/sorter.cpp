@@ -48,14 +48,20 @@ void Sorter::adapt(Task& task, const SortSpec& sort) {
   task.result_bytes = contenders_each * sizeof(Ranked);
 }
 
-std::function<double()> Sorter::forecast_for(std::span<const Product> products) {
+std::function<double(u64)> Sorter::forecast_for(std::span<const Product> products) {
   double keys = 0;
+  double longest_row = 0;
   for (const Product& product : products) {
     const bool is_long = product.sort && product.sort->row_length > kLongestShortRow && !is_sifted(*product.sort);
-    if (is_long) keys += static_cast<double>(product.input.count());
+    if (!is_long) continue;
+    keys += static_cast<double>(product.input.count());
+    longest_row = std::max(longest_row, static_cast<double>(product.sort->row_length));
   }
   if (keys == 0) return {};
-  return [keys] { return keys * measured_seconds_per_key(); };
+  return [=](u64 threads) {
+    const double busiest_threads_keys = std::max(longest_row, keys / static_cast<double>(threads));
+    return busiest_threads_keys * measured_seconds_per_key();
+  };
 }
 
 Delivery Sorter::compute(Worker& worker, const Chunk& chunk, u64 product, const SortSpec& sort) {
@@ -105,7 +111,9 @@ void Sorter::close_row(RowId id, OpenRow& row, const SortSpec& sort) {
     const u64 count = std::min(kPortionValues, sort.keep - first);
     u8* indices = host.workspace(bytes_of(type, count));
     row.leaders.write_indices(first, count, indices);
-    sink_.take(host, {id.product, {type, indices, count}, type, range_of(id.row * sort.keep + first, count)})(0);
+    const Portion portion{id.product, {type, indices, count}, type, range_of(id.row * sort.keep + first, count)};
+    const Delivery deliver = sink_.take(host, portion);
+    deliver(/*stage=*/0);
   }
   const std::scoped_lock lock(mutex_);
   open_rows_.erase(id);

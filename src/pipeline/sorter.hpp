@@ -17,7 +17,7 @@ class Sorter {
   /// Gives a task the chunks and the memory of this sort.
   static void adapt(Task& task, const SortSpec& sort);
   /// For Pass::foresee; empty unless some rows are long and sorted whole.
-  static std::function<double()> forecast_for(std::span<const Product> products);
+  static std::function<double(u64)> forecast_for(std::span<const Product> products);
 
   /// As Pass::compute.
   Delivery compute(Worker& worker, const Chunk& chunk, u64 product, const SortSpec& sort);

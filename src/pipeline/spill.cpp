@@ -44,8 +44,7 @@ void Spill::fill(const Expression& input, const Execution& execution) {
     const std::span<const u8> bytes = worker.fetch(worker.values(), type);
     return [&, bytes](u32 /*stage*/) {
       const std::scoped_lock lock(one_tile_at_a_time);
-      for_each_run_of(bytes, type, chunk.region,
-                      [&](u64 offset, std::span<const u8> run) { file_.write(offset, run); });
+      scatter_bytes(bytes, type, chunk.region, [&](u64 offset, std::span<const u8> run) { file_.write(offset, run); });
     };
   };
   run(pass, execution);

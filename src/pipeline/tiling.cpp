@@ -20,12 +20,6 @@ Sizes axes_in_order(const Layout& merged) {
   return axes;
 }
 
-Sizes axes_by_stride(const Layout& merged) {
-  Sizes axes = axes_in_order(merged);
-  std::ranges::sort(axes, {}, [&](u64 axis) { return merged.axes[axis].stride; });
-  return axes;
-}
-
 /// Grows the sides along these axes, one after the other, until they hold runs of `wanted` values.
 void lengthen_runs(Sizes& sides, const Layout& merged, const Sizes& axes, u64 wanted) {
   u64 run = 1;
@@ -53,7 +47,7 @@ void align_runs(Sizes& sides, const Layout& merged, u64 granule) {
 u64 slab_values(const Layout& layout, u64 run_values) {
   const Layout merged = layout.merged();
   Sizes sides(merged.axes.size(), 1);
-  lengthen_runs(sides, merged, axes_by_stride(merged), run_values);
+  lengthen_runs(sides, merged, merged.axes_by_stride(), run_values);
   u64 slab = 1;
   u64 faster_values = 1;
   for (u64 axis = 0; axis < sides.size(); ++axis) {
@@ -65,10 +59,10 @@ u64 slab_values(const Layout& layout, u64 run_values) {
 
 Tiling::Tiling(const Layout& layout, Limits limits) {
   const Layout merged = layout.merged();
-  for (const Axis& axis : merged.axes) extents_.push_back(axis.extent);
+  extents_ = merged.extents();
   const auto sides_for = [&](u64 read_run, u64 written_run) {
     Sizes sides(extents_.size(), 1);
-    lengthen_runs(sides, merged, axes_by_stride(merged), read_run);
+    lengthen_runs(sides, merged, merged.axes_by_stride(), read_run);
     lengthen_runs(sides, merged, axes_in_order(merged), written_run);
     align_runs(sides, merged, limits.granule);
     return sides;
@@ -82,7 +76,9 @@ Tiling::Tiling(const Layout& layout, Limits limits) {
     const u64 next_written_run = grows_writes ? 2 * written_run : written_run;
     const Sizes larger = sides_for(next_read_run, next_written_run);
     if (product_of(larger) > limits.most_values) break;
-    std::tie(read_run, written_run, sides_) = std::tuple(next_read_run, next_written_run, larger);
+    read_run = next_read_run;
+    written_run = next_written_run;
+    sides_ = larger;
   }
   // Less than a doubling is left, and the writes gain most from it.
   for (u64 eighths = 15; eighths > 8; --eighths) {

@@ -5,7 +5,6 @@ import ctypes
 import os
 import re
 
-import pytest
 from model_files import Tensor, write_gguf
 from program import TINY_MODEL, files_here, refusal, run
 

@@ -124,7 +124,7 @@ def test_a_tensor_written_without_its_row_scales_is_damage():
     following = floats("next", [1] * 128)
     following.offset = 136 * 64
     findings = report("validate", write_gguf("m.gguf", [short, following]), status=1)["findings"]
-    assert "overlap" in [finding["code"] for finding in findings]
+    assert any(each["code"] == "overlap" and "rows' scales" in each["message"] for each in findings)
 
 
 def test_another_forks_layout_under_the_same_id_is_unknown():
@@ -137,3 +137,16 @@ def test_another_forks_layout_under_the_same_id_is_unknown():
 def test_rows_that_do_not_fill_their_group_are_malformed():
     model = write_gguf("m.gguf", [Tensor("t", "IQ4_K_R4", (256, 6))])
     assert "groups of 4" in run("validate", model, status=1).text
+
+
+def test_an_empty_tensor_whose_group_of_rows_would_wrap_is_malformed():
+    model = write_gguf("m.gguf", [Tensor("t", "IQ4_K_R4", (2**62, 0))])
+    assert "past 2^63" in run("validate", model, status=1).text
+
+
+@pytest.mark.parametrize("true_shape", [(32, 512), (128, 128)])
+def test_a_true_shape_does_not_change_the_bytes_of_a_copy(true_shape):
+    stored, following = np.random.default_rng(0).bytes(64 * 140), floats("b", range(64))
+    keys = {"comfy.gguf.orig_shape.a": [("i", extent) for extent in true_shape]}
+    run("copy", write_gguf("m.gguf", [Tensor("a", "IQ4_KS", (256, 64), {0: stored}), following], keys), "-o", "out.raw")
+    assert Path("out.raw").read_bytes() == stored + following.pieces[0]

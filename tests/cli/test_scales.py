@@ -138,3 +138,11 @@ def test_the_heads_input_scale_goes_with_its_type():
     run("diff", model, "out.gguf", "-t", "output.input_scale", status=1)
     run("copy", model, "-o", "copy.gguf")
     assert "output.input_scale" in types_in("copy.gguf")
+
+
+@pytest.mark.parametrize("options", ["", "--permute 1,0", "--permute 1,0 --memory 1MiB", "--memory 1"])
+def test_a_scale_of_one_makes_nans_quiet_as_any_other_does(device, options):
+    nans = np.full((4, 256, 1024), 0x7C01, np.uint16).view(np.float16)
+    model = write_gguf("m.gguf", [plain("x.weight", nans), floats("x.scale", [1, 2, 1, 1])])
+    written = run("copy", model, "--dtype", "f16", "-o", "-", *options.split()).stdout
+    assert np.unique(np.frombuffer(written, np.uint16)).tolist() == [0x7E00]
