@@ -30,10 +30,18 @@ HWY_INLINE void transpose_square(const T* from, u64 from_stride, T* to, u64 to_s
   for (u32 i = 0; i < kSquare<T>; ++i) std::memcpy(to + i * to_stride, &rows[i], sizeof(Row));
 }
 
+/// The processor cannot follow as many streams as a tile has rows.
+template <class T>
+HWY_INLINE void prefetch_column(const T* top, u64 stride) {
+  GGUF64_UNROLL
+  for (u32 i = 0; i < kSquare<T>; ++i) __builtin_prefetch(top + i * stride, /*for writing=*/0, /*into L2=*/2);
+}
+
 /// Tiles keep the pages in use within the TLB. A square at an edge steps back to overlap its neighbour.
 template <class T>
 void transpose_plane(const T* from, const Transposition& plan, T* to) {
   constexpr u64 kTile = 128;
+  constexpr u64 kLineValues = 64 / sizeof(T);
   const u64 across = plan.across.extent;
   for (u64 y0 = 0; y0 < plan.along; y0 += kTile) {
     for (u64 x0 = 0; x0 < across; x0 += kTile) {
@@ -41,8 +49,11 @@ void transpose_plane(const T* from, const Transposition& plan, T* to) {
         for (u64 x1 = x0; x1 < std::min(x0 + kTile, across); x1 += kSquare<T>) {
           const u64 x = std::min(x1, across - kSquare<T>);
           const u64 y = std::min(y1, plan.along - kSquare<T>);
-          transpose_square(from + x * plan.across.stride + y, plan.across.stride, to + y * plan.along_out_stride + x,
-                           plan.along_out_stride);
+          const T* source = from + x * plan.across.stride + y;
+          T* output = to + y * plan.along_out_stride + x;
+          if (x1 % kLineValues == 0) prefetch_column(output + kTile, plan.along_out_stride);
+          if (y1 % kLineValues == 0) prefetch_column(source + kTile * plan.across.stride, plan.across.stride);
+          transpose_square(source, plan.across.stride, output, plan.along_out_stride);
         }
       }
     }

@@ -75,9 +75,9 @@ void Blake3::add_fragment(u64 group, Fragment fragment) {
   const auto complete = partial_groups_.extract(group);
   lock.unlock();
 
-  std::vector<u8> bytes(size_of_group(group));
+  std::array<u8, kGroupBytes> bytes;  // On the heap, its pages would be given back and faulted in each time.
   for (const Fragment& each : complete.mapped().fragments) std::ranges::copy(each.bytes, bytes.data() + each.start);
-  add_whole_group(group, bytes);
+  add_whole_group(group, std::span(bytes).first(size_of_group(group)));
 }
 
 void Blake3::add(Blake3& part) {
