@@ -170,7 +170,17 @@ def test_a_name_is_exact_before_it_is_a_glob():
 
 @pytest.mark.parametrize(
     "words",
-    ["--top 0", "--top -1", "--top 0x10", "--memory 0MiB", "--memory -1", "--memory 5XB", "--threads x", "--slice a", "--part 0/2"],
+    [
+        "--top 0",
+        "--top -1",
+        "--top 0x10",
+        "--memory 0MiB",
+        "--memory -1",
+        "--memory 5XB",
+        "--threads x",
+        "--slice a",
+        "--part 0/2",
+    ],
 )
 def test_a_bad_value_names_its_option_and_itself(words):
     message = refusal("argsort", TINY_MODEL, "--checksum", *words.split(), status=2)
