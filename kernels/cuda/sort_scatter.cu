@@ -43,7 +43,7 @@ struct Unsorted {
 template <u32 Bytes>
 __global__ void __launch_bounds__(kDigits) count_digits(Grid grid, Unsorted<Bytes> from, u32* counts) {
   using Word = typename Unsorted<Bytes>::Word;
-  constexpr u32 kPacked = sizeof(u32) / sizeof(Word);
+  constexpr u32 kPacked = Bytes > 2 ? 1 : 4 / Bytes;  // Keys to a 32-bit load.
   constexpr u32 kStep = kDigits * kPacked;
   __shared__ std::array<u32, kDigits> seen;
   const u32 count = tile_size(from.count, grid.block() * kTileKeys, kTileKeys);

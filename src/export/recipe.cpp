@@ -12,7 +12,7 @@ namespace {
 
 /// The whole tensor under the recipe's slice and permutation.
 Expression viewed(const Expression& whole, const Recipe& recipe, Purpose purpose) {
-  const Expression view = whole.reshaped(whole.origin().true_shape).sliced(recipe.slice).permuted(recipe.permutation);
+  Expression view = whole.reshaped(whole.origin().true_shape).sliced(recipe.slice).permuted(recipe.permutation);
   if (view.is_strided() || recipe.sort) return view;
   const bool bytes_depend_on_rows = recipe.copies() && !is_flat(whole.type());
   const bool keeps_stored_shape = purpose != Purpose::kArrays || bytes_depend_on_rows;

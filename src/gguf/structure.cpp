@@ -73,7 +73,7 @@ class Checker {
       fault(tensor, codes::kMalformed,
             fmt::format("has the shape {}, whose rows are not whole {} blocks of {} values", shape_text(tensor.shape),
                         name_of(*type), info(*type).block_values));
-    } else if (count > 0 && *count / row_length_of(tensor.shape) % info(*type).band_rows != 0) {
+    } else if (count && *count > 0 && *count / row_length_of(tensor.shape) % info(*type).band_rows != 0) {
       fault(tensor, codes::kMalformed,
             fmt::format("has the shape {}, but {} holds its rows in groups of {}", shape_text(tensor.shape),
                         name_of(*type), info(*type).band_rows));
