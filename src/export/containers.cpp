@@ -35,10 +35,12 @@ Shape reversed_shape(const Product& product) {
 
 /// Names that differ only in bytes that are not UTF-8 become the same key.
 void require_distinct_keys(std::span<const Product> products) {
-  std::unordered_set<std::string> keys{std::string(kSafetensorsMetadata)};
+  std::unordered_set<std::string_view> plain_names{kSafetensorsMetadata};
+  std::unordered_set<std::string> escaped_names;
   for (const Product& product : products) {
-    const std::string key = is_plain_ascii(product.name) ? product.name : json::safe_text(product.name);
-    if (keys.insert(key).second) continue;
+    const bool is_new = is_plain_ascii(product.name) ? plain_names.insert(product.name).second
+                                                     : escaped_names.insert(json::safe_text(product.name)).second;
+    if (is_new) continue;
     throw DataError(product.origin().label() + " has a name that safetensors cannot tell from another",
                     remedies::kWriteGgufOrExclude);
   }

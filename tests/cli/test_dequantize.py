@@ -195,3 +195,8 @@ def test_a_tolerance_is_a_number_of_zero_or_more(tolerance):
 def test_numbers_are_decimal_and_sizes_take_units():
     words = ["argsort", TINY_MODEL, "--checksum", "--top"]
     assert run(*words, "010", "-j", "08", "--memory", "09 mib").text == run(*words, 10, "-j", 10**10).text
+
+
+def test_a_name_that_looks_like_anothers_json_is_still_its_own():
+    names = ["a\nb", '"a\\nb"']
+    assert list(exported(write_gguf("m.gguf", [floats(name, [1]) for name in names]))) == names
