@@ -1,7 +1,7 @@
 // One very long row: a radix sort that counts and scatters each byte of the key across the whole device.
 //
-// CUB's needs keys and indices in memory before it starts, and writes both to the end. Here the first pass makes them
-// as it reads the values, and the last one writes only the indices.
+// CUB's needs keys and indices in memory before it starts, and moves both whole to the end. Here the first pass makes
+// them as it reads the values, and each pass drops the byte that it has sorted by.
 #include <cub/device/device_scan.cuh>
 
 #include "kernels/cuda/digits.cuh"
@@ -11,106 +11,116 @@ namespace gguf64::cuda {
 namespace {
 
 constexpr u32 kThreads = 512;
+constexpr u32 kBlocksAtOnce = 2;
 constexpr u32 kItems = 16;
 constexpr u32 kTileKeys = kThreads * kItems;
-constexpr u32 kKeyBytes = sizeof(u32);
 
-/// What a pass reads. Before the first, `words` are the row's values and there are no indices yet.
+/// With all four bytes of each key left, they are still the row's values, and have no indices yet.
+template <u32 Bytes>
+constexpr bool kIsRow = Bytes == sizeof(u32);
+
+/// What a pass reads: so many `Bytes` of each key.
+template <u32 Bytes>
 struct Unsorted {
-  Keys words;
-  const u32* indices;
-  u32 count;
-  u32 byte;  ///< Of the key, from the lowest.
+  using Word = std::conditional_t<(Bytes > 2), u32, std::conditional_t<Bytes == 2, u16, u8>>;
 
-  [[nodiscard]] GGUF64_FN u32 key_of(u32 word) const { return byte == 0 ? words.key_of(word) : word; }
-  [[nodiscard]] GGUF64_FN u32 digit_of(u32 key) const { return __byte_perm(key, 0, 0x4440 + byte); }
+  Keys row;
+  u32 count;
+  Word* words = nullptr;
+  u32* indices = nullptr;
+
+  [[nodiscard]] GGUF64_FN const Word* source() const {
+    if constexpr (kIsRow<Bytes>) {
+      return row.bits;
+    } else {
+      return words;
+    }
+  }
+  [[nodiscard]] GGUF64_FN u32 key_of(u32 word) const { return kIsRow<Bytes> ? row.key_of(word) : word; }
 };
 
-/// A thread's keys of a tile, a warp apart from `first` on. Those past the end sort last.
-GGUF64_FN std::array<u32, kItems> load_keys(const Unsorted& from, u64 first) {
-  std::array<u32, kItems> keys;
-  GGUF64_UNROLL
-  for (u32 i = 0; i < kItems; ++i) keys[i] = first + i * kWarp < from.count ? from.words.bits[first + i * kWarp] : 0;
-  GGUF64_UNROLL
-  for (u32 i = 0; i < kItems; ++i) keys[i] = first + i * kWarp < from.count ? from.key_of(keys[i]) : ~0U;
-  return keys;
-}
-
-/// A warp holds a contiguous stretch, which keeps ties in order.
-GGUF64_FN u64 first_key_of_thread(const Grid& grid) {
-  const u32 lane = threadIdx.x % kWarp;
-  return grid.block() * kTileKeys + (threadIdx.x - lane) * kItems + lane;
-}
-
 /// Writes every tile's count of one digit, then of the next, so that their running sum is where each goes.
-__global__ void __launch_bounds__(kThreads) count_digits(Grid grid, Unsorted from, u32* counts) {
+template <u32 Bytes>
+__global__ void __launch_bounds__(kDigits) count_digits(Grid grid, Unsorted<Bytes> from, u32* counts) {
+  using Word = typename Unsorted<Bytes>::Word;
+  constexpr u32 kPacked = Bytes > 2 ? 1 : 4 / Bytes;  // Keys to a 32-bit load.
+  constexpr u32 kStep = kDigits * kPacked;
   __shared__ std::array<u32, kDigits> seen;
-  const std::array<u32, kItems> keys = load_keys(from, first_key_of_thread(grid));
-  if (threadIdx.x < kDigits) seen[threadIdx.x] = 0;
+  const u32 count = tile_size(from.count, grid.block() * kTileKeys, kTileKeys);
+  const Word* tile = from.source() + grid.block() * kTileKeys;
+
+  std::array<Packet<Word, kPacked>, kTileKeys / kStep> packets{};
+  GGUF64_UNROLL
+  for (u32 i = 0; i < packets.size(); ++i) {
+    const u32 at = i * kStep + threadIdx.x * kPacked;
+    if (at < count) packets[i] = Packet<Word, kPacked>::load(tile + at);
+  }
+  seen[threadIdx.x] = 0;
   __syncthreads();
   GGUF64_UNROLL
-  for (const u32 key : keys) atomicAdd(&seen[from.digit_of(key)], 1);
+  for (u32 i = 0; i < packets.size() * kPacked; ++i) {
+    const u32 at = i / kPacked * kStep + threadIdx.x * kPacked + i % kPacked;
+    if (at < count) atomicAdd(&seen[from.key_of(packets[i / kPacked].items[i % kPacked]) % kDigits], 1);
+  }
   __syncthreads();
-  if (threadIdx.x < kDigits) counts[threadIdx.x * grid.blocks() + grid.block()] = seen[threadIdx.x];
+  counts[threadIdx.x * grid.blocks() + grid.block()] = seen[threadIdx.x];
 }
+
+struct alignas(8) Indexed {
+  u32 key;
+  u32 index;
+};
 
 struct ScatterMemory {
-  std::array<u32, kTileKeys> sorted;
+  std::array<Indexed, kTileKeys> sorted;
   std::array<u32, kThreads / kWarp * kDigits> counts;
   std::array<u32, kDigits> totals;
   std::array<u32, kDigits> shifts;  ///< From a place in the sorted tile to the one in the row.
 };
 
 /// Sorts a tile in shared memory first, so that each digit's keys leave side by side.
-__global__ void __launch_bounds__(kThreads, 2)
-    scatter_digits(Grid grid, Unsorted from, const u32* starts, u32* keys_out, u32* indices_out) {
+template <u32 Bytes>
+__global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
+    scatter_digits(Grid grid, Unsorted<Bytes> from, const u32* starts, Unsorted<Bytes - 1> to) {
   extern __shared__ Line memory[];
   auto& shared = *reinterpret_cast<ScatterMemory*>(memory);
+  const u32 lane = threadIdx.x % kWarp;
   u32* own_counts = &shared.counts[threadIdx.x / kWarp * kDigits];
-  const u64 first = first_key_of_thread(grid);
   const u32 count = tile_size(from.count, grid.block() * kTileKeys, kTileKeys);
+  // A warp holds a contiguous stretch, which keeps ties in order.
+  const u32 first = low_word(grid.block() * kTileKeys) + (threadIdx.x - lane) * kItems + lane;
 
-  const std::array<u32, kItems> keys = load_keys(from, first);
+  std::array<Indexed, kItems> items;
+  GGUF64_UNROLL
+  for (u32 i = 0; i < kItems; ++i) {
+    const u32 at = first + i * kWarp;
+    items[i].key = at < from.count ? from.source()[at] : 0;
+    items[i].index = !kIsRow<Bytes> && at < from.count ? from.indices[at] : at;
+  }
   const u32 start = threadIdx.x < kDigits ? starts[threadIdx.x * grid.blocks() + grid.block()] : 0;
-  Packet<u32, kDigitsPerLane>{}.store(own_counts + threadIdx.x % kWarp * kDigitsPerLane);
+  Packet<u32, kDigitsPerLane>{}.store(own_counts + lane * kDigitsPerLane);
   __syncwarp();
   GGUF64_UNROLL
-  for (const u32 key : keys) atomicAdd(&own_counts[from.digit_of(key)], 1);
+  for (u32 i = 0; i < kItems; ++i) {
+    items[i].key = first + i * kWarp < from.count ? from.key_of(items[i].key) : ~0U;  // Those past the end sort last.
+    atomicAdd(&own_counts[items[i].key % kDigits], 1);
+  }
   place_digits(shared.counts.data(), own_counts, shared.totals.data());
   __syncthreads();
   if (threadIdx.x < kDigits) shared.shifts[threadIdx.x] = start - shared.counts[threadIdx.x];
   __syncthreads();
 
-  std::array<u32, kItems> places;
   GGUF64_UNROLL
-  for (u32 i = 0; i < kItems; ++i) {
-    places[i] = take_place(own_counts, from.digit_of(keys[i]));
-    shared.sorted[places[i]] = keys[i];
-  }
-  std::array<u32, kItems> indices;
-  GGUF64_UNROLL
-  for (u32 i = 0; i < kItems; ++i) {
-    const u64 at = first + i * kWarp;
-    indices[i] = from.byte > 0 && at < from.count ? from.indices[at] : low_word(at);
-  }
-  __syncthreads();
-
-  std::array<u32, kItems> targets;
-  GGUF64_UNROLL
-  for (u32 i = 0; i < kItems; ++i) {
-    const u32 place = threadIdx.x + i * kThreads;
-    const u32 key = shared.sorted[place];
-    targets[i] = shared.shifts[from.digit_of(key)] + place;
-    if (keys_out != nullptr && place < count) keys_out[targets[i]] = key;
-  }
-  __syncthreads();
-  GGUF64_UNROLL
-  for (u32 i = 0; i < kItems; ++i) shared.sorted[places[i]] = indices[i];
+  for (const Indexed& item : items) shared.sorted[take_place(own_counts, item.key % kDigits)] = item;
   __syncthreads();
   GGUF64_UNROLL
   for (u32 i = 0; i < kItems; ++i) {
     const u32 place = threadIdx.x + i * kThreads;
-    if (place < count) indices_out[targets[i]] = shared.sorted[place];
+    const Indexed item = shared.sorted[place];
+    const u32 target = shared.shifts[item.key % kDigits] + place;
+    if (place >= count) continue;
+    if constexpr (Bytes > 1) to.words[target] = static_cast<typename Unsorted<Bytes - 1>::Word>(item.key / kDigits);
+    to.indices[target] = item.index;
   }
 }
 
@@ -125,21 +135,21 @@ void sort_by_scattering(Queue& queue, Keys keys, u32 length, u32* out, Scratch& 
   };
   const u64 storage_bytes = running_sum(nullptr, 0, nullptr);
   const u64 pitch = tiles * kTileKeys;
-  u32* memory = scratch.reserve<u32>(3 * pitch + counters + divide_up(storage_bytes, sizeof(u32)));
-  const std::array key_arrays{memory, memory + pitch};
-  const std::array index_arrays{memory + 2 * pitch, out};
-  u32* counts = memory + 3 * pitch;
+  u32* indices = scratch.reserve<u32>(2 * pitch + pitch / 2 + counters + divide_up(storage_bytes, sizeof(u32)));
+  u32* words = indices + pitch;
+  u32* halves = words + pitch;
+  u32* counts = halves + pitch / 2;
 
-  Unsorted from{keys, nullptr, length, 0};
-  for (; from.byte < kKeyBytes; ++from.byte) {
-    u32* keys_out = from.byte + 1 < kKeyBytes ? key_arrays[from.byte % 2] : nullptr;
-    u32* indices_out = index_arrays[from.byte % 2];
-    queue.launch(count_digits, {tiles, kThreads}, from, counts);
+  const auto pass = [&]<u32 Bytes>(Unsorted<Bytes> from, Unsorted<Bytes - 1> to) {
+    queue.launch(count_digits<Bytes>, {tiles, kDigits}, from, counts);
     running_sum(counts + counters, storage_bytes, counts);
-    queue.launch(scatter_digits, {tiles, kThreads, sizeof(ScatterMemory)}, from, counts, keys_out, indices_out);
-    from.words.bits = keys_out;
-    from.indices = indices_out;
-  }
+    queue.launch(scatter_digits<Bytes>, {tiles, kThreads, sizeof(ScatterMemory)}, from, counts, to);
+    return to;
+  };
+  const auto three = pass(Unsorted<4>{keys, length}, {keys, length, words, indices});
+  const auto two = pass(three, {keys, length, reinterpret_cast<u16*>(halves), out});
+  const auto one = pass(two, {keys, length, reinterpret_cast<u8*>(words), indices});
+  pass(one, {keys, length, nullptr, out});
 }
 
 }  // namespace gguf64::cuda

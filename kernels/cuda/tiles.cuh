@@ -33,7 +33,7 @@ struct alignas(16) Tile {
   }
 };
 
-/// `Count` values of any other type, in the order of their bytes: a wide block's rows follow each other. Each byte is
+/// `Count` values of any other type, in the order of their bytes: a few columns of each row in turn. Each byte is
 /// so read once, but where the values begin or end inside a band, a tile also holds rows that are not wanted.
 template <Type T, u32 Count>
   requires(!kIsFlat<T>)
@@ -41,6 +41,13 @@ struct alignas(16) Tile<T, Count> {
   static constexpr u32 kRows = kBandRows<T>;
   static constexpr u32 kWideBytes = kRows * kBlockBytes<T>;
   static constexpr u32 kWideBlocks = Count / kBlockValues<T> / kRows;
+  /// Short blocks of a row go side by side, so that its results are written in long stretches.
+  static constexpr u32 kAbreast = kLargestBlock / kBlockValues<T>;
+
+  static_assert(kRows > 1 || kAbreast == 1, "only interleaved types check that a value is wanted");
+
+  static constexpr u32 row_of(u32 entry) { return entry / kAbreast % kRows; }
+  static constexpr u32 block_of(u32 entry) { return entry / (kAbreast * kRows) * kAbreast + entry % kAbreast; }
 
   struct alignas(16) Entry {
     u64 position;
@@ -87,13 +94,18 @@ struct alignas(16) Tile<T, Count> {
 
     // The last threads take the head, since the first ones have the entries to make.
     if (const u32 at = Threads - 1 - threadIdx.x; at < head) bytes[skew + at] = data[start + at];
-    for (u32 i = threadIdx.x; i < blocks * kRows; i += Threads) {
-      const Bands::Place place = place_of(first + i / kRows, i % kRows);
+    const u32 entry_count = (blocks + kAbreast - 1) / kAbreast * kAbreast * kRows;
+    for (u32 i = threadIdx.x; i < entry_count; i += Threads) {
+      if (block_of(i) >= blocks) {
+        entries[i] = {.position = values.count};  // Not wanted.
+        continue;
+      }
+      const Bands::Place place = place_of(first + block_of(i), row_of(i));
       entries[i] = {bands.first_value(place) - values.skipped, skew + low_word(bands.block_offset(place) - start),
                     row_scale_at<T>(data + bands.scale_offset(place))};
     }
     await_copies();
-    return blocks * kRows * kBlockValues<T>;
+    return entry_count * kBlockValues<T>;
   }
 
   [[nodiscard]] GGUF64_FN u64 position_of(u32 value, u64 /*index*/) const {
@@ -108,7 +120,7 @@ struct alignas(16) Tile<T, Count> {
   template <u32 RunValues>
   [[nodiscard]] GGUF64_FN Block<kWideBytes, RunValues> block_at(u32 value) const {
     const u32 index = value / kBlockValues<T>;
-    return {bytes.data(), entries[index].start, index % kRows, entries[index].row_scale};
+    return {bytes.data(), entries[index].start, row_of(index), entries[index].row_scale};
   }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "pipeline/capacity.hpp"
+#include "pipeline/machine.hpp"
 
 namespace gguf64 {
 
@@ -64,10 +65,19 @@ Processor Dispatcher::choose(u64 thread) {
 
 Backend Dispatcher::open(Processor processor) { return processor == Processor::kGpu ? open_gpu_() : Backend::cpu(); }
 
+/// Even the fastest GPU keeps the threads busy with copying its bytes.
+bool Dispatcher::is_worth_a_gpu(double bytes_left) const {
+  const double computing = race_.cpu_seconds_for(bytes_left, threads_);
+  if (computing < Race::kSecondsWorthAGpu) return false;
+  const double share_left = bytes_left / plan_.input_bytes();
+  const double copying = share_left * plan_.moved_bytes() * seconds_per_copied_byte() / static_cast<double>(threads_);
+  return computing - copying > Race::kSecondsWorthAGpu;
+}
+
 void Dispatcher::record(Processor processor, double bytes, double seconds, double bytes_left) {
   const std::scoped_lock lock(mutex_);
   race_.record(processor, bytes, seconds);
-  if (mode_ != Mode::kCpuFirst || !race_.is_worth_a_gpu(bytes_left, threads_)) return;
+  if (mode_ != Mode::kCpuFirst || !is_worth_a_gpu(bytes_left)) return;
   mode_ = Mode::kGpuStarting;
   try {
     starter_ = std::jthread(&Dispatcher::start_gpu_beside_cpu, this);

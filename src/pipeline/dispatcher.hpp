@@ -39,6 +39,7 @@ class Dispatcher {
  private:
   enum class Mode : u8 { kCpuOnly, kCpuFirst, kGpuStarting, kRacing, kGpuOnly };
 
+  [[nodiscard]] bool is_worth_a_gpu(double bytes_left) const;
   void start_on_gpu(u64 least_seats);
   void start_gpu_beside_cpu();
 

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
+#include "kernels/backend.hpp"
 #include "text/text.hpp"
 
 namespace gguf64 {
@@ -75,6 +77,18 @@ u64 usable_memory() {
   getrlimit(RLIMIT_AS, &address_space);
   const u64 physical = narrow<u64>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return std::min({physical, u64{address_space.rlim_cur}, memory_of_groups()});
+}
+
+double seconds_per_copied_byte() {
+  static const double kMeasured = [] {
+    constexpr u64 kBytes = 2 * kMiB;
+    std::vector<u8> memory(2 * kBytes);
+    Backend backend = Backend::cpu();
+    const auto start = std::chrono::steady_clock::now();
+    backend.transfer(&memory[kBytes], memory.data(), kBytes);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / kBytes;
+  }();
+  return kMeasured;
 }
 
 }  // namespace gguf64

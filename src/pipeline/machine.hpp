@@ -8,4 +8,7 @@ namespace gguf64 {
 u32 usable_cores();
 u64 usable_memory();
 
+/// How long one core takes to copy memory. Measured on the first call, which takes a few milliseconds.
+double seconds_per_copied_byte();
+
 }  // namespace gguf64

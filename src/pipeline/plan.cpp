@@ -137,6 +137,7 @@ Plan::Plan(const Pass& pass, u64 most_threads, u64 memory) : tasks_(&pass.tasks)
     const Cost cost = cost_of(task);
     cuttings_.push_back({cost.input_bytes, cost.working_bytes});
     input_bytes_ += static_cast<double>(task.count()) * cost.input_bytes;
+    result_bytes_ += static_cast<double>(task.count()) * task.result_bytes;
     working_bytes += static_cast<double>(task.count()) * cost.working_bytes;
     least_share = std::max(least_share, least_share_for(task, cost, memory));
     only_views &= task.inputs.size() == 1 && cost.working_bytes == cost.input_bytes;

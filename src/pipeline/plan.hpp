@@ -36,6 +36,9 @@ class Plan {
   [[nodiscard]] double input_bytes() const { return input_bytes_; }
   [[nodiscard]] double input_bytes(const Chunk& chunk) const;
 
+  /// What would cross the bus to a GPU and back.
+  [[nodiscard]] double moved_bytes() const { return input_bytes_ + result_bytes_; }
+
   /// A thread's next chunks, of the size that suits its processor; none when all are dealt.
   std::vector<Chunk> draw(Processor processor);
 
@@ -60,6 +63,7 @@ class Plan {
   u64 threads_ = 1;
   u64 window_bytes_ = 0;
   double input_bytes_ = 0;
+  double result_bytes_ = 0;
   double draw_bytes_ = 0;
   u64 draws_ = 0;
   u64 sequence_ = 0;

@@ -9,6 +9,9 @@ constexpr double kDecay = 0.9;
 /// Fewer samples than this could all be of one odd tensor.
 constexpr u64 kLeastSamples = 4;
 
+/// Threads are slow for their first milliseconds, while they fault their memory in.
+constexpr double kLeastSecondsObserved = 0.015;
+
 /// Trials of the slower processor take one part in this many of the time.
 constexpr double kSecondsPerTrialSecond = 30;
 
@@ -19,12 +22,13 @@ void Race::record(Processor processor, double bytes, double seconds) {
   Pace& own = pace(processor);
   own = {kDecay * own.bytes + bytes, kDecay * own.seconds + seconds, seconds, own.samples + 1};
   seconds_since_trial_ += seconds;
+  if (processor == Processor::kCpu) cpu_overall_ = {cpu_overall_.bytes + bytes, cpu_overall_.seconds + seconds};
 }
 
-bool Race::is_worth_a_gpu(double bytes_left, u64 threads) const {
-  const Pace& cpu = paces_[static_cast<u8>(Processor::kCpu)];
-  if (cpu.samples < kLeastSamples) return false;
-  return bytes_left * cpu.seconds_per_byte() / static_cast<double>(threads) > kSecondsWorthAGpu;
+double Race::cpu_seconds_for(double bytes, u64 threads) const {
+  const double seconds_each = cpu_overall_.seconds / static_cast<double>(threads);
+  if (pace(Processor::kCpu).samples < kLeastSamples || seconds_each < kLeastSecondsObserved) return 0;
+  return seconds_each * bytes / cpu_overall_.bytes;
 }
 
 Processor Race::choose() {

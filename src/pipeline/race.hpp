@@ -18,8 +18,8 @@ class Race {
   /// shortens that.
   void record(Processor processor, double bytes, double seconds);
 
-  /// Whether the CPU's threads would need long enough for the rest.
-  [[nodiscard]] bool is_worth_a_gpu(double bytes_left, u64 threads) const;
+  /// How long the CPU's threads would compute the rest. It is 0 until they have worked long enough to tell.
+  [[nodiscard]] double cpu_seconds_for(double bytes, u64 threads) const;
 
   /// Where a thread that has both should compute next: on the faster one, but now and then on the other, since its
   /// pace changes with the work and with how many others use it.
@@ -37,8 +37,10 @@ class Race {
   };
 
   Pace& pace(Processor processor) { return paces_.at(static_cast<u8>(processor)); }
+  [[nodiscard]] const Pace& pace(Processor processor) const { return paces_.at(static_cast<u8>(processor)); }
 
   std::array<Pace, 2> paces_{};
+  Pace cpu_overall_;  ///< Forgets nothing, so that one slow spell does not start a GPU.
   double seconds_since_trial_ = 0;
 };
 

@@ -13,12 +13,14 @@ namespace {
 
 using enum Processor;
 
-TEST(Race, WantsAGpuOnlyForWorkThatWillLast) {
+TEST(Race, ForeseesTheCpusTimeOnceItHasSeenEnough) {
   Race race;
-  EXPECT_FALSE(race.is_worth_a_gpu(1e15, 1));
-  for (int i = 0; i < 10; ++i) race.record(kCpu, 1e6, 1e-3);
-  EXPECT_TRUE(race.is_worth_a_gpu(2e9, 2));
-  EXPECT_FALSE(race.is_worth_a_gpu(2e9, 16));
+  race.record(kCpu, 1e6, 1e-3);
+  EXPECT_EQ(race.cpu_seconds_for(2e9, 2), 0);
+  for (int i = 0; i < 1000; ++i) race.record(kCpu, 1e6, 1e-3);
+  EXPECT_NEAR(race.cpu_seconds_for(2e9, 2), 1, 1e-6);
+  race.record(kCpu, 1e6, 20e-3);
+  EXPECT_NEAR(race.cpu_seconds_for(2e9, 16), 0.125, 0.005);
 }
 
 TEST(Race, FollowsTheFasterProcessorAsThatChanges) {
@@ -80,7 +82,7 @@ struct Listener : Observer {
   std::atomic<bool> has_warned = false;
 };
 
-/// An ordered pass that reads nothing, over so many values that any pace is worth a GPU.
+/// An ordered pass that reads nothing, over so many chunks of one byte that any pace is worth a GPU.
 class Endless {
  public:
   /// Ends the pass, some chunks after a warning.
@@ -93,7 +95,7 @@ class Endless {
   }
 
   void run_on(Device::Kind kind, const GpuOpener& open_gpu, u32 threads) {
-    Pass pass{.tasks = {{{Expression::stored(tensor_)}}}, .ordered_stages = 1};
+    Pass pass{.tasks = {{.inputs = {Expression::stored(tensor_)}, .period = 1}}, .ordered_stages = 1};
     pass.compute = [this](Worker& worker, const Chunk& chunk) -> Delivery {
       if (!worker.backend().is_host() && ++on_gpu_ > 10) throw DeviceError("it fell off the bus");
       return [this, &chunk](u32 /*stage*/) {
