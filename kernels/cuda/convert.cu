@@ -7,7 +7,9 @@
 namespace gguf64::cuda {
 namespace {
 
-constexpr u32 kThreads = 256;
+/// Placing a tile among rows costs each thread a while, which 16-bit results only hide if it has more of the tile.
+template <Type From, Type To>
+constexpr u32 kThreads = kIsFlat<From> || To == Type::F32 ? 256 : 128;
 constexpr u32 kTileValues = 8192;
 
 /// Word `i` of a tame run as `To`.
@@ -26,14 +28,15 @@ GGUF64_FN u32 packed_word(const Floats<Count>& run, u32 i) {
 
 /// Each thread stores 16 bytes beside its neighbour's, which is what keeps memory at its peak.
 template <Type From, Type To>
-__global__ void __launch_bounds__(kThreads) decode_tiles(Grid grid, Values values, FloatBits<To>* out, u32* lost) {
+__global__ void __launch_bounds__(kThreads<From, To>)
+    decode_tiles(Grid grid, Values values, FloatBits<To>* out, u32* lost) {
   constexpr u32 kRun = 16 / kBlockBytes<To>;
   __shared__ Tile<From, kTileValues> tile;
-  const u32 count = tile.template load<kThreads>(values, grid.block());
+  const u32 count = tile.template load<kThreads<From, To>>(values, grid.block());
   const u32 in_lines = is_aligned(out, 16) ? count / kRun * kRun : 0;
 
 #pragma unroll 2
-  for (u32 step = 0; step < kTileValues; step += kThreads * kRun) {
+  for (u32 step = 0; step < kTileValues; step += kThreads<From, To> * kRun) {
     const u32 first = step + threadIdx.x * kRun;
     if (first >= count) break;
     const u64 position = tile.position_of(first, grid.block());
@@ -74,7 +77,7 @@ void add(Queue& queue, float* values, u64 count, float addend) {
 void decode(Queue& queue, const Values& values, Type to, void* out) {
   visit_type<has_f32_values>(values.type, [&]<Type From>(Tag<From>) {
     visit_type<is_float>(to, [&]<Type To>(Tag<To>) {
-      queue.launch(decode_tiles<From, To>, {Tile<From, kTileValues>::tiles_in(values), kThreads}, values,
+      queue.launch(decode_tiles<From, To>, {Tile<From, kTileValues>::tiles_in(values), kThreads<From, To>}, values,
                    static_cast<FloatBits<To>*>(out), queue.lost);
     });
   });

@@ -10,9 +10,9 @@
 namespace gguf64::cuda {
 namespace {
 
-constexpr u32 kThreads = 512;
+constexpr u32 kThreads = 384;
 constexpr u32 kBlocksAtOnce = 2;
-constexpr u32 kItems = 16;
+constexpr u32 kItems = 24;
 constexpr u32 kTileKeys = kThreads * kItems;
 
 /// With all four bytes of each key left, they are still the row's values, and have no indices yet.

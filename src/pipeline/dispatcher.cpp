@@ -53,10 +53,6 @@ void Dispatcher::start_gpu_beside_cpu() {
   }
 }
 
-void Dispatcher::await_start() {
-  if (starter_.joinable()) starter_.join();
-}
-
 Processor Dispatcher::choose(u64 thread) {
   const std::scoped_lock lock(mutex_);
   if (mode_ == Mode::kGpuOnly) return Processor::kGpu;
@@ -75,14 +71,13 @@ bool Dispatcher::is_worth_a_gpu(double bytes_left) const {
 }
 
 void Dispatcher::record(Processor processor, double bytes, double seconds, double bytes_left) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   race_.record(processor, bytes, seconds);
   if (mode_ != Mode::kCpuFirst || !is_worth_a_gpu(bytes_left)) return;
   mode_ = Mode::kGpuStarting;
-  try {
-    starter_ = std::jthread(&Dispatcher::start_gpu_beside_cpu, this);
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the CPU gives the same result.
-  }
+  lock.unlock();
+  // Not on a new thread: CUDA takes up to twice as long to start without a core of its own.
+  start_gpu_beside_cpu();
 }
 
 void Dispatcher::give_up_gpu(const DeviceError& error) {

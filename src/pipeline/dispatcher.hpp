@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <mutex>
-#include <thread>
 
 #include "kernels/backend.hpp"
 #include "pipeline/execution.hpp"
@@ -14,7 +13,7 @@ namespace gguf64 {
 using GpuOpener = std::function<Backend()>;
 
 /// Decides where each thread computes. Under `auto` that is the CPU at first; once its measured pace says that the
-/// pass will last, the GPU is started beside it, and work goes to whichever is faster.
+/// pass will last, one thread starts the GPU, and from then on work goes to whichever is faster.
 class Dispatcher {
  public:
   /// Throws if the plan cannot run on a device that was asked for. It holds `observer_mutex` to call the observer.
@@ -30,11 +29,9 @@ class Dispatcher {
   // Any thread may call these.
   Processor choose(u64 thread);
   Backend open(Processor processor);
+  /// May take as long as a GPU does to start, so the thread should hold no chunk.
   void record(Processor processor, double bytes, double seconds, double bytes_left);
   void give_up_gpu(const DeviceError& error);
-
-  /// Once the threads are done: a GPU cannot be stopped halfway through its start.
-  void await_start();
 
  private:
   enum class Mode : u8 { kCpuOnly, kCpuFirst, kGpuStarting, kRacing, kGpuOnly };
@@ -55,7 +52,6 @@ class Dispatcher {
   Mode mode_ = Mode::kCpuOnly;
   u64 seats_ = 0;  ///< The threads below this number may use the GPU.
   Race race_;
-  std::jthread starter_;  ///< Last, so that it ends before the rest goes.
 };
 
 }  // namespace gguf64

@@ -38,6 +38,9 @@ constexpr u64 kLargestWindow = 8 * kMiB;
 /// Each thread gets at least this many draws, so that they finish together.
 constexpr u64 kLeastDraws = 16;
 
+/// A thread's first draws are single chunks, so that its pace is known sooner.
+constexpr u64 kShortDraws = 3;
+
 u64 clamped(double size) { return static_cast<u64>(std::min(size, 0x1p62)); }
 u64 bytes_for(u64 values, double bytes_each) { return clamped(static_cast<double>(values) * bytes_each); }
 u64 values_in(double bytes, double bytes_each) { return clamped(bytes / bytes_each); }
@@ -192,8 +195,9 @@ std::vector<Chunk> Plan::draw(Processor processor) {
   std::erase_if(lanes_, is_done);
   if (lanes_.empty()) return {};
   Lane& lane = lanes_[draws_++ % lanes_.size()];
+  const double wanted_bytes = draws_ <= kShortDraws * threads_ ? 0 : draw_bytes_;
   std::vector<Chunk> chunks;
-  for (double bytes = 0; !is_done(lane) && (chunks.empty() || bytes < draw_bytes_);) {
+  for (double bytes = 0; !is_done(lane) && (chunks.empty() || bytes < wanted_bytes);) {
     bytes += input_bytes(chunks.emplace_back(next_of(lane, processor)));
     if (cuttings_[chunks.back().task].tiling) break;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <set>
+#include <thread>
 
 #include "pipeline/capacity.hpp"
 #include "pipeline/machine.hpp"
@@ -51,7 +52,6 @@ class Scheduler {
       }
       work(0);
     }
-    dispatcher_.await_start();
     observer_.stopped();
     conclude();
   }
