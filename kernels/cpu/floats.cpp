@@ -126,7 +126,7 @@ bool narrow_through_floats(const Values& blocks, Type to, u16* out) {
 }
 
 bool narrow_blocks(const Values& blocks, Type to, u16* out) {
-  constexpr u64 kTried = 8 * kKiB;  // The results are still in L1 when they are checked.
+  constexpr u64 kTried = 8 * kKiB;  // So that one unusual value slows no more than these.
   bool lost = false;
   for (u64 first = 0; first < blocks.count; first += kTried) {
     const Values part = blocks.part(first, std::min(kTried, blocks.count - first));

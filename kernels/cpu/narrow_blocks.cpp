@@ -36,39 +36,56 @@ constexpr u16 kLeastUnusual = To == Type::F16 ? 0x7C00 : 0x7F7F;
 struct Greatest {
   hn::Vec<Shorts> lanes;
 
-  HWY_INLINE void see(hn::Vec<Shorts> bits, hn::Vec<Shorts> magnitude = hn::Set(Shorts{}, 0x7FFF)) {
-    lanes = hn::Max(lanes, hn::And(bits, magnitude));
-  }
+  HWY_INLINE void see(hn::Vec<Shorts> bits) { lanes = hn::Max(lanes, hn::And(bits, hn::Set(Shorts{}, 0x7FFF))); }
   [[nodiscard]] bool is_below(u16 bits) const { return hn::AllTrue(Shorts{}, hn::Lt(lanes, hn::Set(Shorts{}, bits))); }
 };
 
-HWY_INLINE void store_run(Tag<Type::F16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& /*greatest*/) {
-  const hn::Rebind<hwy::float16_t, hn::CappedTag<float, kRunValues> > d;
-  for_each_vector(run, [&](u64 i, auto floats) HWY_ATTR {
-    hn::StoreU(hn::DemoteTo(d, floats), d, reinterpret_cast<hwy::float16_t*>(out + i));
+/// Two runs at a time, because one does not fill the widest vector with 16-bit results.
+using Runs = std::array<Run<Block>, 2>;
+
+/// Calls `take(i, lower, upper)` for each two vectors of the runs' values.
+template <class Take>
+HWY_INLINE void for_each_two_vectors(const Runs& runs, Take take) {
+  hn::Vec<hn::CappedTag<float, kRunValues> > lower{};
+  GGUF64_UNROLL
+  for (u64 run = 0; run < runs.size(); ++run) {
+    for_each_vector(runs[run], [&](u64 in_run, auto floats) HWY_ATTR {
+      const u64 i = run * kRunValues + in_run;
+      if (i / kLanes % 2 == 1) take(i - kLanes, lower, floats);
+      lower = floats;
+    });
+  }
+}
+
+HWY_INLINE void store_runs(Tag<Type::F16> /*to*/, const Runs& runs, u16* HWY_RESTRICT out, Greatest& greatest) {
+  const auto narrowed = [](auto floats) HWY_ATTR {
+    return hn::BitCast(hn::Half<Shorts>{}, hn::DemoteTo(hn::Rebind<hwy::float16_t, hn::Half<Shorts> >{}, floats));
+  };
+  for_each_two_vectors(runs, [&](u64 i, auto lower, auto upper) HWY_ATTR {
+    const auto halves = hn::Combine(Shorts{}, narrowed(upper), narrowed(lower));
+    greatest.see(halves);
+    hn::StoreU(halves, Shorts{}, out + i);
   });
 }
 
 #if HWY_TARGET <= HWY_AVX3
 
-/// One vector holds the whole run.
-HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& greatest) {
+HWY_INLINE void store_runs(Tag<Type::BF16> /*to*/, const Runs& runs, u16* HWY_RESTRICT out, Greatest& greatest) {
   const Shorts d;
-  const hn::Repartition<u32, Shorts> d32;
-  for_each_vector(run, [&](u64 /*i*/, auto floats) HWY_ATTR {
-    const auto bits = hn::BitCast(d32, floats);
-    greatest.see(hn::BitCast(d, bits), hn::BitCast(d, hn::Set(d32, 0x7FFF0000)));
-    const auto is_odd = hn::TestBit(bits, hn::Set(d32, 0x10000));
-    const auto nudge = hn::IfThenElse(is_odd, hn::Set(d32, 0x8000), hn::Set(d32, 0x7FFF));
-    const auto rounded = hn::BitCast(d, hn::Add(bits, nudge));
-    hn::StoreU(hn::LowerHalf(hn::ConcatOdd(d, rounded, rounded)), hn::Half<Shorts>{}, out);
+  for_each_two_vectors(runs, [&](u64 i, auto lower, auto upper) HWY_ATTR {
+    const auto kept = hn::ConcatOdd(d, hn::BitCast(d, upper), hn::BitCast(d, lower));
+    const auto dropped = hn::ConcatEven(d, hn::BitCast(d, upper), hn::BitCast(d, lower));
+    greatest.see(kept);
+    const auto one = hn::Set(d, 1);
+    const auto rounds_up = hn::Gt(hn::OrAnd(dropped, kept, one), hn::Set(d, 0x8000));  // A tie does if `kept` is odd.
+    hn::StoreU(hn::IfThenElse(rounds_up, hn::Add(kept, one), kept), d, out + i);
   });
 }
 
 #else
 
 /// With the even values in one vector and the odd ones in another, blends part their halves, and all round at once.
-HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& greatest) {
+HWY_INLINE void store_as_bf16(const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& greatest) {
   const Shorts d;
   const hn::RebindToSigned<Shorts> d16;
   const hn::Repartition<i32, Shorts> d32;
@@ -91,6 +108,11 @@ HWY_INLINE void store_run(Tag<Type::BF16> /*to*/, const Run<Block>& run, u16* HW
   }
 }
 
+HWY_INLINE void store_runs(Tag<Type::BF16> /*to*/, const Runs& runs, u16* HWY_RESTRICT out, Greatest& greatest) {
+  store_as_bf16(runs[0], out, greatest);
+  store_as_bf16(runs[1], out + kRunValues, greatest);
+}
+
 #endif
 
 template <Type T, Type To>
@@ -98,12 +120,11 @@ HWY_NOINLINE bool narrow_stretch(const u8* HWY_RESTRICT data, RowFields row, u64
   Greatest greatest{hn::Zero(Shorts{})};
   for (u64 done = 0; done < count; done += kBlockValues<T>, data += kWideBlockBytes<T>) {
     GGUF64_UNROLL
-    for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) {
-      store_run(Tag<To>{}, decode(Tag<T>{}, row.block_at(data), v), out + done + v, greatest);
+    for (u32 v = 0; v < kBlockValues<T>; v += 2 * kRunValues) {
+      const Block block = row.block_at(data);
+      const Runs runs{decode(Tag<T>{}, block, v), decode(Tag<T>{}, block, v + kRunValues)};
+      store_runs(Tag<To>{}, runs, out + done + v, greatest);
     }
-  }
-  if constexpr (To == Type::F16) {
-    for (u64 i = 0; i < count; i += hn::Lanes(Shorts{})) greatest.see(hn::LoadU(Shorts{}, out + i));
   }
   return greatest.is_below(kLeastUnusual<To>);
 }
