@@ -38,8 +38,9 @@ constexpr To narrow(std::integral auto value) {
 
 /// a × b, unless that is past kMaxSize.
 constexpr std::optional<u64> checked_product(u64 a, u64 b) {
-  if (a != 0 && b > kMaxSize / a) return std::nullopt;
-  return a * b;
+  u64 product = 0;
+  if (__builtin_mul_overflow(a, b, &product) || product > kMaxSize) return std::nullopt;
+  return product;
 }
 
 constexpr u64 divide_up(u64 value, u64 step) { return value / step + (value % step != 0 ? 1 : 0); }

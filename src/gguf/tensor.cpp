@@ -41,7 +41,9 @@ std::optional<u64> count_of(const Shape& shape) {
   bool is_empty = false;
   for (const u64 extent : shape) {
     is_empty |= extent == 0;
-    if (extent != 0 && (__builtin_mul_overflow(count, extent, &count) || count > kMaxSize)) return std::nullopt;
+    const std::optional<u64> product = checked_product(count, std::max<u64>(extent, 1));
+    if (!product) return std::nullopt;
+    count = *product;
   }
   return is_empty ? 0 : count;
 }
