@@ -39,31 +39,36 @@ struct Unsorted {
   [[nodiscard]] GGUF64_FN u32 key_of(u32 word) const { return kIsRow<Bytes> ? row.key_of(word) : word; }
 };
 
+/// How many keys a tile has from its place `first` on.
+GGUF64_FN u32 keys_from(u32 first, u32 row_length, u64 tile) {
+  return max(first, tile_size(row_length, tile * kTileKeys, kTileKeys)) - first;
+}
+
 /// Writes every tile's count of one digit, then of the next, so that their running sum is where each goes.
 template <u32 Bytes>
-__global__ void __launch_bounds__(kDigits) count_digits(Grid grid, Unsorted<Bytes> from, u32* counts) {
+__global__ void __launch_bounds__(kThreads) count_digits(Grid grid, Unsorted<Bytes> from, u32* counts) {
   using Word = typename Unsorted<Bytes>::Word;
-  constexpr u32 kPacked = Bytes > 2 ? 1 : 4 / Bytes;  // Keys to a 32-bit load.
-  constexpr u32 kStep = kDigits * kPacked;
+  constexpr u32 kPacked = kIsRow<Bytes> ? 1 : Bytes > 2 ? 4 : 8;  // Keys to a load. A row may lie anywhere.
+  constexpr u32 kStep = kThreads * kPacked;
   __shared__ std::array<u32, kDigits> seen;
-  const u32 count = tile_size(from.count, grid.block() * kTileKeys, kTileKeys);
-  const Word* tile = from.source() + grid.block() * kTileKeys;
+  const u32 first = threadIdx.x * kPacked;
+  const u32 left = keys_from(first, from.count, grid.block());
+  const Word* words = from.source() + grid.block() * kTileKeys + first;
 
-  std::array<Packet<Word, kPacked>, kTileKeys / kStep> packets{};
+  std::array<Packet<Word, kPacked>, kItems / kPacked> packets{};
   GGUF64_UNROLL
   for (u32 i = 0; i < packets.size(); ++i) {
-    const u32 at = i * kStep + threadIdx.x * kPacked;
-    if (at < count) packets[i] = Packet<Word, kPacked>::load(tile + at);
+    if (i * kStep < left) packets[i] = Packet<Word, kPacked>::load(&words[i * kStep]);
   }
-  seen[threadIdx.x] = 0;
+  if (threadIdx.x < kDigits) seen[threadIdx.x] = 0;
   __syncthreads();
   GGUF64_UNROLL
-  for (u32 i = 0; i < packets.size() * kPacked; ++i) {
-    const u32 at = i / kPacked * kStep + threadIdx.x * kPacked + i % kPacked;
-    if (at < count) atomicAdd(&seen[from.key_of(packets[i / kPacked].items[i % kPacked]) % kDigits], 1);
+  for (u32 i = 0; i < kItems; ++i) {
+    const u32 key = from.key_of(packets[i / kPacked].items[i % kPacked]);
+    if (i / kPacked * kStep + i % kPacked < left) atomicAdd(&seen[key % kDigits], 1);
   }
   __syncthreads();
-  counts[threadIdx.x * grid.blocks() + grid.block()] = seen[threadIdx.x];
+  if (threadIdx.x < kDigits) counts[threadIdx.x * grid.blocks() + grid.block()] = seen[threadIdx.x];
 }
 
 struct alignas(8) Indexed {
@@ -86,23 +91,26 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
   auto& shared = *reinterpret_cast<ScatterMemory*>(memory);
   const u32 lane = threadIdx.x % kWarp;
   u32* own_counts = &shared.counts[threadIdx.x / kWarp * kDigits];
-  const u32 count = tile_size(from.count, grid.block() * kTileKeys, kTileKeys);
   // A warp holds a contiguous stretch, which keeps ties in order.
-  const u32 first = low_word(grid.block() * kTileKeys) + (threadIdx.x - lane) * kItems + lane;
+  const u32 first = (threadIdx.x - lane) * kItems + lane;
+  const u32 left = keys_from(first, from.count, grid.block());
+  const u64 first_in_row = grid.block() * kTileKeys + first;
 
   std::array<Indexed, kItems> items;
   GGUF64_UNROLL
   for (u32 i = 0; i < kItems; ++i) {
-    const u32 at = first + i * kWarp;
-    items[i].key = at < from.count ? from.source()[at] : 0;
-    items[i].index = !kIsRow<Bytes> && at < from.count ? from.indices[at] : at;
+    const u64 at = first_in_row + u64{i} * kWarp;
+    const bool exists = i * kWarp < left;
+    items[i].key = exists ? from.source()[at] : ~0U;  // Those past the end sort last.
+    items[i].index = exists && !kIsRow<Bytes> ? from.indices[at] : low_word(at);
   }
   const u32 start = threadIdx.x < kDigits ? starts[threadIdx.x * grid.blocks() + grid.block()] : 0;
   Packet<u32, kDigitsPerLane>{}.store(own_counts + lane * kDigitsPerLane);
   __syncwarp();
   GGUF64_UNROLL
   for (u32 i = 0; i < kItems; ++i) {
-    items[i].key = first + i * kWarp < from.count ? from.key_of(items[i].key) : ~0U;  // Those past the end sort last.
+    if (i * kWarp < left)
+      items[i].key = from.key_of(items[i].key);  // Not above, where each load would wait for the last.
     atomicAdd(&own_counts[items[i].key % kDigits], 1);
   }
   place_digits(shared.counts.data(), own_counts, shared.totals.data());
@@ -113,6 +121,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
   GGUF64_UNROLL
   for (const Indexed& item : items) shared.sorted[take_place(own_counts, item.key % kDigits)] = item;
   __syncthreads();
+  const u32 count = keys_from(0, from.count, grid.block());
   GGUF64_UNROLL
   for (u32 i = 0; i < kItems; ++i) {
     const u32 place = threadIdx.x + i * kThreads;
@@ -141,7 +150,7 @@ void sort_by_scattering(Queue& queue, Keys keys, u32 length, u32* out, Scratch& 
   u32* counts = halves + pitch / 2;
 
   const auto pass = [&]<u32 Bytes>(Unsorted<Bytes> from, Unsorted<Bytes - 1> to) {
-    queue.launch(count_digits<Bytes>, {tiles, kDigits}, from, counts);
+    queue.launch(count_digits<Bytes>, {tiles, kThreads}, from, counts);
     running_sum(counts + counters, storage_bytes, counts);
     queue.launch(scatter_digits<Bytes>, {tiles, kThreads, sizeof(ScatterMemory)}, from, counts, to);
     return to;

@@ -22,6 +22,9 @@ constexpr double kGpuChunkBytes = 10 * kMiB;
 /// A tile of this much memory has long enough runs, and a larger one would only take longer to fill.
 constexpr double kTileBytes = 120 * kMiB;
 
+/// So many keep a file busy with their tiles. More would only make the tiles smaller.
+constexpr u64 kTilingThreads = 4;
+
 /// Writing a run costs as much as reading this many: one by one, and through a view.
 constexpr u64 kReadsPerWrite = 8;
 constexpr u64 kViewsPerWrite = 256;
@@ -99,9 +102,11 @@ Tiling tiling_of(const Task& task, Cost cost, u64 share) {
 /// The memory below which a thread cannot do the task, or would do it badly.
 u64 least_share_for(const Task& task, Cost cost, u64 memory) {
   const u64 needed = bytes_for(std::min(task.granule, task.count()), cost.working_bytes) + task.held_bytes;
-  u64 useful = bytes_for(slab_of(task, cost, kAmpleRunBytes), cost.working_bytes);
-  if (task.takes_tiles) useful = std::min(useful, bytes_for(useful_tile_values(task, cost), cost.tile_bytes));
-  return std::max(needed, std::min(useful, memory / 2));
+  u64 useful = std::min(bytes_for(slab_of(task, cost, kAmpleRunBytes), cost.working_bytes), memory / 2);
+  if (task.takes_tiles) {
+    useful = std::min({useful, bytes_for(useful_tile_values(task, cost), cost.tile_bytes), memory / kTilingThreads});
+  }
+  return std::max(needed, useful);
 }
 
 u64 range_values_of(const Task& task, Cost cost, u64 share, Processor processor) {

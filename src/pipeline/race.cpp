@@ -10,7 +10,7 @@ constexpr double kDecay = 0.9;
 constexpr u64 kLeastSamples = 4;
 
 /// Threads are slow for their first milliseconds, while they fault their memory in.
-constexpr double kLeastSecondsObserved = 0.015;
+constexpr double kLeastSecondsObserved = 0.006;
 
 /// Trials of the slower processor take one part in this many of the time.
 constexpr double kSecondsPerTrialSecond = 30;
