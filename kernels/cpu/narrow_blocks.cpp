@@ -117,6 +117,7 @@ HWY_INLINE void store_runs(Tag<Type::BF16> /*to*/, const Runs& runs, u16* HWY_RE
 
 template <Type T, Type To>
 HWY_NOINLINE bool narrow_stretch(const u8* HWY_RESTRICT data, RowFields row, u64 count, u16* HWY_RESTRICT out) {
+  static_assert(kBlockValues<T> % (2 * kRunValues) == 0);
   Greatest greatest{hn::Zero(Shorts{})};
   for (u64 done = 0; done < count; done += kBlockValues<T>, data += kWideBlockBytes<T>) {
     GGUF64_UNROLL

@@ -69,7 +69,7 @@ void sort_rows(Queue& queue, const Values& values, const SortSpec& spec, void* i
                    queue.scratch(round));
     return;
   }
-  if (spec.keep == length && length >= kShortestScatteredRow && spec.index_type() == Type::I32) {
+  if (spec.keep == length && spec.index_type() == Type::I32 && suits_scattering(queue, length)) {
     for (u64 first = 0; first < values.count; first += length) {
       sort_by_scattering(queue, {keys.bits + first, keys.integers, keys.order}, narrow<u32>(length),
                          static_cast<u32*>(indices) + first, queue.scratch(round));

@@ -7,7 +7,8 @@
 namespace gguf64::cuda {
 namespace {
 
-/// Placing a tile among rows costs each thread a while, which 16-bit results only hide if it has more of the tile.
+/// Every thread works out where a tile lies among rows. With 16-bit results there is too little writing to hide that,
+/// so fewer threads each take more of the tile.
 template <Type From, Type To>
 constexpr u32 kThreads = kIsFlat<From> || To == Type::F32 ? 256 : 128;
 constexpr u32 kTileValues = 8192;

@@ -68,7 +68,7 @@ u64 longest_merged_row(const Queue& queue);
 void sort_by_merges(Queue& queue, Keys keys, u64 rows, u32 length, u32 keep, u32* out, Scratch& scratch);
 
 /// A radix sort across the device, for one whole row that fills it.
-inline constexpr u64 kShortestScatteredRow = u64{1} << 22;
+bool suits_scattering(const Queue& queue, u64 length);
 void sort_by_scattering(Queue& queue, Keys keys, u32 length, u32* out, Scratch& scratch);
 
 /// CUB's device-wide radix sort, for rows of any length and type.

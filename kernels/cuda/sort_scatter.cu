@@ -15,11 +15,14 @@ constexpr u32 kBlocksAtOnce = 2;
 constexpr u32 kItems = 24;
 constexpr u32 kTileKeys = kThreads * kItems;
 
+/// A shorter one would leave much of the device idle.
+constexpr u64 kShortestRow = u64{1} << 22;
+
 /// With all four bytes of each key left, they are still the row's values, and have no indices yet.
 template <u32 Bytes>
 constexpr bool kIsRow = Bytes == sizeof(u32);
 
-/// What a pass reads: so many `Bytes` of each key.
+/// What a pass reads: so many `Bytes` of each key, and its index. With no bytes left, the indices are the result.
 template <u32 Bytes>
 struct Unsorted {
   using Word = std::conditional_t<(Bytes > 2), u32, std::conditional_t<Bytes == 2, u16, u8>>;
@@ -49,6 +52,7 @@ template <u32 Bytes>
 __global__ void __launch_bounds__(kThreads) count_digits(Grid grid, Unsorted<Bytes> from, u32* counts) {
   using Word = typename Unsorted<Bytes>::Word;
   constexpr u32 kPacked = kIsRow<Bytes> ? 1 : Bytes > 2 ? 4 : 8;  // Keys to a load. A row may lie anywhere.
+  static_assert(kItems % kPacked == 0);
   constexpr u32 kStep = kThreads * kPacked;
   __shared__ std::array<u32, kDigits> seen;
   const u32 first = threadIdx.x * kPacked;
@@ -107,10 +111,10 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
   const u32 start = threadIdx.x < kDigits ? starts[threadIdx.x * grid.blocks() + grid.block()] : 0;
   Packet<u32, kDigitsPerLane>{}.store(own_counts + lane * kDigitsPerLane);
   __syncwarp();
+  // Values become keys only now, so that all the loads were in flight together.
   GGUF64_UNROLL
   for (u32 i = 0; i < kItems; ++i) {
-    if (i * kWarp < left)
-      items[i].key = from.key_of(items[i].key);  // Not above, where each load would wait for the last.
+    if (i * kWarp < left) items[i].key = from.key_of(items[i].key);
     atomicAdd(&own_counts[items[i].key % kDigits], 1);
   }
   place_digits(shared.counts.data(), own_counts, shared.totals.data());
@@ -135,6 +139,10 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
 
 }  // namespace
 
+bool suits_scattering(const Queue& queue, u64 length) {
+  return length >= kShortestRow && sizeof(ScatterMemory) <= queue.max_shared_bytes;
+}
+
 void sort_by_scattering(Queue& queue, Keys keys, u32 length, u32* out, Scratch& scratch) {
   const u64 tiles = divide_up(length, kTileKeys);
   const u32 counters = narrow<u32>(tiles * kDigits);
@@ -155,6 +163,7 @@ void sort_by_scattering(Queue& queue, Keys keys, u32 length, u32* out, Scratch& 
     queue.launch(scatter_digits<Bytes>, {tiles, kThreads, sizeof(ScatterMemory)}, from, counts, to);
     return to;
   };
+  // No pass can write where it reads, so keys alternate between two buffers, and indices between one and the result.
   const auto three = pass(Unsorted<4>{keys, length}, {keys, length, words, indices});
   const auto two = pass(three, {keys, length, reinterpret_cast<u16*>(halves), out});
   const auto one = pass(two, {keys, length, reinterpret_cast<u8*>(words), indices});

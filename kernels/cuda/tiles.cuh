@@ -33,7 +33,7 @@ struct alignas(16) Tile {
   }
 };
 
-/// `Count` values of any other type, in the order of their bytes: a few columns of each row in turn. Each byte is
+/// `Count` values of any other type, from one stretch of its bytes: a few columns of each row in turn. Each byte is
 /// so read once, but where the values begin or end inside a band, a tile also holds rows that are not wanted.
 template <Type T, u32 Count>
   requires(!kIsFlat<T>)
@@ -44,6 +44,7 @@ struct alignas(16) Tile<T, Count> {
   /// Short blocks of a row go side by side, so that its results are written in long stretches.
   static constexpr u32 kAbreast = kLargestBlock / kBlockValues<T>;
 
+  static_assert(kWideBlocks % kAbreast == 0);
   static_assert(kRows > 1 || kAbreast == 1, "only interleaved types check that a value is wanted");
 
   static constexpr u32 row_of(u32 entry) { return entry / kAbreast % kRows; }

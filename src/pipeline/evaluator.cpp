@@ -32,6 +32,13 @@ Type moved_type(Type type, Type wanted) {
   return is_float(wanted) ? wanted : Type::F32;
 }
 
+u64 values_read_for(const Expression& expression, const Layout& region) {
+  if (const auto* strided = std::get_if<Expression::Strided>(&expression.node())) {
+    if (const auto box = composed(strided->layout, region)) return values_read_for(strided->input, *box);
+  }
+  return plan_reads(region, grain_of(expression), kMaxSize).reads[0].runs.count();
+}
+
 struct Evaluator::HostSide {
   Backend backend = Backend::cpu();
   Evaluator evaluator{backend, 0};

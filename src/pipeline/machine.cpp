@@ -84,9 +84,13 @@ double seconds_per_copied_byte() {
     constexpr u64 kBytes = 2 * kMiB;
     std::vector<u8> memory(2 * kBytes);
     Backend backend = Backend::cpu();
-    const auto start = std::chrono::steady_clock::now();
-    backend.transfer(&memory[kBytes], memory.data(), kBytes);
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / kBytes;
+    const auto seconds_to_copy = [&] {
+      const auto start = std::chrono::steady_clock::now();
+      backend.transfer(&memory[kBytes], memory.data(), kBytes);
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    // Twice, since one interruption would rule the GPU out for good.
+    return std::min(seconds_to_copy(), seconds_to_copy()) / kBytes;
   }();
   return kMeasured;
 }

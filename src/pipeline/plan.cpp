@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "pipeline/evaluator.hpp"
 #include "pipeline/footprint.hpp"
 #include "pipeline/read_plan.hpp"
 
@@ -22,8 +23,11 @@ constexpr double kGpuChunkBytes = 10 * kMiB;
 /// A tile of this much memory has long enough runs, and a larger one would only take longer to fill.
 constexpr double kTileBytes = 120 * kMiB;
 
-/// So many keep a file busy with their tiles. More would only make the tiles smaller.
+/// Tiles shrink until this many threads have one each, which keeps a file busy, but not for the sake of more threads.
 constexpr u64 kTilingThreads = 4;
+
+/// One unwanted value in so many fits in what a tile leaves of its share.
+constexpr u64 kValuesPerSlack = 16;
 
 /// Writing a run costs as much as reading this many: one by one, and through a view.
 constexpr u64 kReadsPerWrite = 8;
@@ -93,10 +97,15 @@ Tiling tiling_of(const Task& task, Cost cost, u64 share) {
   const Layout source = input.layout().merged();
   const u64 between_runs = source.axes[source.axes_by_stride()[1]].stride;
   const bool is_viewed = bytes_for(between_runs, cost.input_bytes) <= input.origin().file->costs().viewed_stride;
-  const u64 affordable = values_in(static_cast<double>(share), cost.tile_bytes);
-  return {input.layout(),
-          {std::min(affordable, useful_tile_values(task, cost)), task.granule,
-           is_viewed ? kViewsPerWrite : kReadsPerWrite}};
+  const auto tiling_within = [&](u64 bytes) {
+    const u64 affordable = values_in(static_cast<double>(bytes), cost.tile_bytes);
+    const u64 most_values = std::min(affordable, useful_tile_values(task, cost));
+    return Tiling(input.layout(), {most_values, task.granule, is_viewed ? kViewsPerWrite : kReadsPerWrite});
+  };
+  const Tiling largest = tiling_within(share);
+  // Reading over the gaps between a tile's runs takes up to twice the memory.
+  const u64 unwanted = values_read_for(input, largest.tile(0)) - largest.tile_values();
+  return unwanted > largest.tile_values() / kValuesPerSlack ? tiling_within(share / 2) : largest;
 }
 
 /// The memory below which a thread cannot do the task, or would do it badly.

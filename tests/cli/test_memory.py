@@ -45,6 +45,14 @@ def test_work_stays_within_the_bound(words):
     assert growth(*words.split(), model, "--memory", "32MiB", "-j", 4) < 32 + 16
 
 
+@pytest.mark.parametrize("kind", ["F16", "I8"])
+@pytest.mark.parametrize("order", ["2,1,0", "1,2,0"])
+def test_tiles_that_are_read_with_their_gaps_stay_within_the_bound(kind, order):
+    model = write_gguf("m.gguf", [Tensor("t", kind, (611, 503, 701))])
+    options = ["--format", "raw", "--memory", "128MiB", "-j", 2]
+    assert growth("copy", model, "--permute", order, "-o", "out", *options) < 128 + 16
+
+
 def test_top_takes_memory_by_what_it_keeps():
     model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (8192, 4096))])
     kept = 2**22
