@@ -32,11 +32,11 @@ Type moved_type(Type type, Type wanted) {
   return is_float(wanted) ? wanted : Type::F32;
 }
 
-u64 values_read_for(const Expression& expression, const Layout& region) {
+bool is_read_with_gaps(const Expression& expression, const Layout& region) {
   if (const auto* strided = std::get_if<Expression::Strided>(&expression.node())) {
-    if (const auto box = composed(strided->layout, region)) return values_read_for(strided->input, *box);
+    if (const auto box = composed(strided->layout, region)) return is_read_with_gaps(strided->input, *box);
   }
-  return plan_reads(region, grain_of(expression), kMaxSize).reads[0].runs.count();
+  return plan_reads(region, grain_of(expression), kMaxSize).reads[0].runs.count() > region.count();
 }
 
 struct Evaluator::HostSide {
@@ -78,11 +78,13 @@ Values Evaluator::arrange(const Expression& expression, const ReadPlan& plan, Co
   u64 count = 0;
   for (const Read& part : plan.reads) count += part.picks.count();
   u8* const arranged = level(context).arranged.reserve(bytes_of(type, count));
-  // Values that are read but not picked must not be narrowed, since they may not fit.
-  const Context unpicked = is_float(type) && type != expression.type() ? context.exact() : context;
+  const bool may_narrow = is_float(type) && type != expression.type();
   u8* out = arranged;
   for (const Read& part : plan.reads) {
-    backend_.copy(in_one_piece(read(expression, part.runs, unpicked), unpicked), part.picks, type, out);
+    // Values that are read but not picked must not be narrowed, since they may not fit.
+    const bool picks_all = part.picks.count() == part.runs.count();
+    const Context reading = may_narrow && !picks_all ? context.exact() : context;
+    backend_.copy(in_one_piece(read(expression, part.runs, reading), reading), part.picks, type, out);
     out += bytes_of(type, part.picks.count());
   }
   if (!plan.permutation) return {type, arranged, count};

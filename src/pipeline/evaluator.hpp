@@ -72,8 +72,8 @@ class Evaluator {
 /// The type in which values of `type` are moved. Plain ones keep their bits, unless they are wanted as other floats.
 Type moved_type(Type type, Type wanted);
 
-/// A region's values, with the unwanted ones that are read along with them.
-u64 values_read_for(const Expression& expression, const Layout& region);
+/// Whether unwanted values are read along with a box's: those between its runs, or in the blocks at its edges.
+bool is_read_with_gaps(const Expression& expression, const Layout& region);
 
 /// All the values of a small expression.
 std::vector<float> floats_of(const Expression& expression);

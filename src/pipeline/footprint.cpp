@@ -14,7 +14,7 @@ double stored_bytes_per_value(const Expression::Stored& stored) {
 }
 
 /// Of a node that is not a leaf, without its operands.
-Footprint own_footprint(const Expression& expression, Type wanted) {
+Footprint own_footprint(const Expression& expression, Type wanted, double stored_bytes) {
   const Expression::Node& node = expression.node();
   if (const auto* scaled = std::get_if<Expression::Scaled>(&node)) {
     const bool may_be_widened = scaled->factors.count() > 1 || is_float(scaled->input.type());
@@ -28,7 +28,11 @@ Footprint own_footprint(const Expression& expression, Type wanted) {
   const double moved_bytes = info(moved_type(type, wanted)).block_bytes;
   const bool moves_as_stored =
       moved_type(type, wanted) == type && std::holds_alternative<Expression::Stored>(strided->input.node());
-  return {.scratch_bytes = moved_bytes + (moves_as_stored ? 0 : kFloatBytes), .joining_bytes = moved_bytes};
+  const double decoded_bytes = moves_as_stored ? 0 : kFloatBytes;
+  // As many values again may be read and decoded, and the wanted ones are picked before they are narrowed.
+  return {.scratch_bytes = moved_bytes + decoded_bytes,
+          .joining_bytes = moved_bytes,
+          .gap_bytes = stored_bytes + 2 * decoded_bytes};
 }
 
 }  // namespace
@@ -37,8 +41,9 @@ Footprint footprint_of(const Expression& expression, Type wanted) {
   if (const auto* stored = std::get_if<Expression::Stored>(&expression.node()))
     return {stored_bytes_per_value(*stored)};
   const Footprint below = footprint_of(expression.operands().front(), wanted);
-  const Footprint own = own_footprint(expression, wanted);
-  return {below.stored_bytes, below.scratch_bytes + own.scratch_bytes, below.joining_bytes + own.joining_bytes};
+  const Footprint own = own_footprint(expression, wanted, below.stored_bytes);
+  return {below.stored_bytes, below.scratch_bytes + own.scratch_bytes, below.joining_bytes + own.joining_bytes,
+          below.gap_bytes + own.gap_bytes};
 }
 
 }  // namespace gguf64

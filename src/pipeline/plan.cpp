@@ -26,9 +26,6 @@ constexpr double kTileBytes = 120 * kMiB;
 /// Tiles shrink until this many threads have one each, which keeps a file busy, but not for the sake of more threads.
 constexpr u64 kTilingThreads = 4;
 
-/// One unwanted value in so many fits in what a tile leaves of its share.
-constexpr u64 kValuesPerSlack = 16;
-
 /// Writing a run costs as much as reading this many: one by one, and through a view.
 constexpr u64 kReadsPerWrite = 8;
 constexpr u64 kViewsPerWrite = 256;
@@ -45,7 +42,7 @@ constexpr u64 kLargestWindow = 8 * kMiB;
 /// Each thread gets at least this many draws, so that they finish together.
 constexpr u64 kLeastDraws = 16;
 
-/// A thread's first draws are single chunks, so that its pace is known sooner.
+/// A pass starts with so many draws of a single chunk for each thread, so that its pace is known sooner.
 constexpr u64 kShortDraws = 3;
 
 u64 clamped(double size) { return static_cast<u64>(std::min(size, 0x1p62)); }
@@ -57,6 +54,7 @@ struct Cost {
   double input_bytes = 0;
   double working_bytes = 0;
   double tile_bytes = 0;  ///< The same for a tile, whose arranged values are also its result.
+  double gap_bytes = 0;   ///< Beside either, if unwanted values are read along.
 };
 
 Cost cost_of(const Task& task) {
@@ -67,6 +65,7 @@ Cost cost_of(const Task& task) {
     cost.input_bytes += footprint.stored_bytes;
     cost.working_bytes += footprint.stored_bytes + footprint.scratch_bytes + footprint.joining_bytes;
     cost.tile_bytes += footprint.stored_bytes + footprint.scratch_bytes;
+    cost.gap_bytes += footprint.gap_bytes;
   }
   return cost;
 }
@@ -97,15 +96,16 @@ Tiling tiling_of(const Task& task, Cost cost, u64 share) {
   const Layout source = input.layout().merged();
   const u64 between_runs = source.axes[source.axes_by_stride()[1]].stride;
   const bool is_viewed = bytes_for(between_runs, cost.input_bytes) <= input.origin().file->costs().viewed_stride;
-  const auto tiling_within = [&](u64 bytes) {
-    const u64 affordable = values_in(static_cast<double>(bytes), cost.tile_bytes);
+  const auto tiling_for = [&](double bytes_each) {
+    const u64 affordable = values_in(static_cast<double>(share), bytes_each);
     const u64 most_values = std::min(affordable, useful_tile_values(task, cost));
     return Tiling(input.layout(), {most_values, task.granule, is_viewed ? kViewsPerWrite : kReadsPerWrite});
   };
-  const Tiling largest = tiling_within(share);
-  // Reading over the gaps between a tile's runs takes up to twice the memory.
-  const u64 unwanted = values_read_for(input, largest.tile(0)) - largest.tile_values();
-  return unwanted > largest.tile_values() / kValuesPerSlack ? tiling_within(share / 2) : largest;
+  const Tiling largest = tiling_for(cost.tile_bytes);
+  // The last tile may end inside a block where no other does.
+  const bool has_gaps =
+      is_read_with_gaps(input, largest.tile(0)) || is_read_with_gaps(input, largest.tile(largest.tiles() - 1));
+  return has_gaps ? tiling_for(cost.tile_bytes + cost.gap_bytes) : largest;
 }
 
 /// The memory below which a thread cannot do the task, or would do it badly.
@@ -123,7 +123,8 @@ u64 range_values_of(const Task& task, Cost cost, u64 share, Processor processor)
   const double moved_bytes = std::max(cost.input_bytes, task.result_bytes);
   u64 suited = values_in(on_gpu ? kGpuChunkBytes : kCpuChunkBytes, moved_bytes);
   if (!on_gpu && task.result_bytes > 0) suited = std::min(suited, values_in(kCpuResultBytes, task.result_bytes));
-  const u64 affordable = values_in(static_cast<double>(share), cost.working_bytes);
+  // A range may begin and end anywhere, so any of them may have gaps.
+  const u64 affordable = values_in(static_cast<double>(share), cost.working_bytes + cost.gap_bytes);
 
   // BLAKE3 takes a power of two whole, but a permutation gains more from whole blocks of its source.
   u64 values = std::bit_floor(std::min(suited, affordable));

@@ -132,7 +132,7 @@ ReadPlan plan_reads(const Layout& region, Grain grain, u64 most_values) {
   if (whole.runs.count() <= most_values) return {{{whole.runs, in_wanted_order(whole.picks)}}};
 
   ReadPlan plan;
-  // Smaller reads make room for the permutation's buffer.
+  // Smaller reads leave room for a permutation's buffer, should one follow.
   cover_in_parts(ascending.merged(), grain, most_values / 2, plan.reads);
   if (ascending != merged) plan.permutation = in_wanted_order(Layout::dense(ascending.extents()));
   return plan;

@@ -53,6 +53,20 @@ def test_tiles_that_are_read_with_their_gaps_stay_within_the_bound(kind, order):
     assert growth("copy", model, "--permute", order, "-o", "out", *options) < 128 + 16
 
 
+@pytest.mark.parametrize(
+    ("kind", "shape", "words"),
+    [
+        ("IQ4_KS_R4", (256, 204, 1500), "--permute 2,1,0 --dtype f16 --format raw -o out -j 2"),
+        ("Q8_0", (1024, 300, 300), "--permute 2,0,1 --slice 3:-40 --dtype f16 --format raw -o out -j 2"),
+        ("IQ4_KS_R4", (256, 324, 668), "--permute 2,0,1 --slice 82:246,1:304 --dtype f16 --checksum -j 1"),
+        ("F32", (369, 66424), "--permute 1,0 --slice 81:315 --checksum -j 1"),
+    ],
+)
+def test_views_of_short_rows_stay_within_the_bound(kind, shape, words):
+    model = write_gguf("m.gguf", [Tensor("t", kind, shape)])
+    assert growth("copy", model, *words.split(), "--memory", "96MiB") < 96 + 8
+
+
 def test_top_takes_memory_by_what_it_keeps():
     model = write_gguf("m.gguf", [Tensor("t", "Q8_0", (8192, 4096))])
     kept = 2**22
