@@ -6,10 +6,10 @@ FUZZ_SECONDS ?= 1200
 BUILD := $(if $(filter default,$(PRESET)),build,build-$(PRESET))
 VENV := build/venv
 NEED := packaging/install-packages
-BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libspdlog-dev libssl-dev \
+BUILD_PACKAGES := g++ ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libspdlog-dev libssl-dev \
 	libutf8proc-dev libxxhash-dev nlohmann-json3-dev
 TEST_PACKAGES := b3sum bindfs libgtest-dev librapidcheck-dev parallel python3-numpy python3-pytest time
-CLANG_PACKAGES := clang-19 libclang-rt-19-dev
+CLANG_PACKAGES := clang-22 libclang-rt-22-dev
 SOURCES = $(shell git ls-files '*.cpp' '*.hpp' '*.inl' '*.cu' '*.cuh')
 
 .PHONY: program everything demo test test-huge test-interop test-package fuzz bench lint format package
@@ -59,8 +59,8 @@ bench: $(VENV)
 	PYTHONPATH=tests GGUF64=$(BUILD)/gguf64 $(VENV)/bin/python bench/run.py $(ARGS)
 
 lint: $(VENV)
-	@$(NEED) clang-format-19 clang-tidy-19
-	clang-format-19 --dry-run --Werror $(SOURCES)
+	@$(NEED) clang-format-22 clang-tidy-22
+	clang-format-22 --dry-run --Werror $(SOURCES)
 	! git grep -nw blockIdx -- '*.cu' '*.cuh' '*.hpp' '*.inl' ':!kernels/cuda/launch.cuh'
 	! git grep -nE '#include "(cli|tests)/' -- src kernels
 	! git grep -nE '"([^"]* )?--[a-z]' -- src kernels
@@ -71,7 +71,7 @@ lint: $(VENV)
 	tests/tidy.sh $(BUILD)
 
 format: $(VENV)
-	clang-format-19 -i $(SOURCES)
+	clang-format-22 -i $(SOURCES)
 	$(VENV)/bin/ruff format
 
 package:

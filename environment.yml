@@ -1,12 +1,12 @@
-# For distributions other than Debian and Ubuntu. Add cuda-nvcc and cuda-cudart-static for the GPU.
+# For distributions other than Debian and Ubuntu, or without GCC 16. For the GPU, see the README on nvcc.
 #   micromamba create -f environment.yml && micromamba activate gguf64
 #   cmake --preset default && cmake --build build && ctest --test-dir build
 name: gguf64
 channels:
   - conda-forge
 dependencies:
-  - cxx-compiler
-  - cmake >=3.25
+  - gxx >=16
+  - cmake >=4.4
   - ninja
   - pkg-config
   - cli11

@@ -1,10 +1,6 @@
 # Results must not depend on the target, so neither compiler may fuse a multiply and an add by itself.
 set(cxx_options -ffp-contract=off -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow)
-set(cuda_options -std=c++20 --fmad=false --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra,-Wconversion)
-
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  list(APPEND cxx_options -Wno-deprecated-declarations) # It flags libstdc++ 12's own std::stable_sort.
-endif()
+set(cuda_options --fmad=false --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra,-Wconversion)
 
 if(GGUF64_WERROR)
   list(APPEND cxx_options -Werror)

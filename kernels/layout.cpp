@@ -29,7 +29,7 @@ std::vector<u64> Layout::extents() const {
 
 std::vector<u64> Layout::axes_by_stride() const {
   std::vector<u64> numbers(axes.size());
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   std::ranges::sort(numbers, {}, [&](u64 axis) { return axes[axis].stride; });
   return numbers;
 }

@@ -4,7 +4,7 @@ set -eu
 build=$1
 jobs=$(nproc)
 
-git ls-files '*.cpp' | xargs -P "$jobs" -n 1 clang-tidy-19 --quiet -p "$build" --extra-arg=-w --extra-arg=-fno-caret-diagnostics
+git ls-files '*.cpp' | xargs -P "$jobs" -n 1 clang-tidy-22 --quiet -p "$build" --extra-arg=-w --extra-arg=-fno-caret-diagnostics
 
 # Clang cannot read nvcc's commands, wants a header that CUDA 13 no longer has, and lacks one intrinsic.
 nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
@@ -12,5 +12,5 @@ nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
 cuda=$(dirname "$(dirname "$(realpath "$nvcc")")")
 mkdir -p "$build/tidy"
 echo 'template <class T> __device__ void __stwb(T*, T);' >"$build/tidy/texture_fetch_functions.h"
-git ls-files '*.cu' | xargs -P "$jobs" -I {} clang-tidy-19 --quiet {} -- -x cuda --cuda-host-only --cuda-path="$cuda" \
+git ls-files '*.cu' | xargs -P "$jobs" -I {} clang-tidy-22 --quiet {} -- -x cuda --cuda-host-only --cuda-path="$cuda" \
   --cuda-gpu-arch=sm_90 -std=c++20 -w -fno-caret-diagnostics -I . -isystem "$build/tidy" -isystem "$cuda/include/cccl"

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(largest_weights LANGUAGES CXX)
 
 set(GGUF64_URL "" CACHE STRING "A git URL to build gguf64 from, if it is not installed")

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_set>
+#include <utility>
 
 #include "remedies.hpp"
 #include "text/json.hpp"
@@ -55,7 +56,7 @@ std::optional<u32> file_type_of(Type type) {
 
 /// The type that a converted file is labelled with: the one asked for, unless sparing left no tensor that has it.
 Type label_of(std::span<const Product> products, Type asked) {
-  if (products.empty() || std::ranges::count(products, asked, &Product::type) > 0) return asked;
+  if (products.empty() || std::ranges::contains(products, asked, &Product::type)) return asked;
   return std::ranges::max(products, {}, &Product::count).type;
 }
 
@@ -87,7 +88,7 @@ u64 append_keys(std::string& bytes, const Model& model, std::span<const Product>
   u64 count = 0;
   const auto append = [&](std::string_view key, ValueType type, std::string_view value) {
     append_field(bytes, key);
-    append_field(bytes, u32{static_cast<u8>(type)});
+    append_field(bytes, u32{std::to_underlying(type)});
     bytes += value;
     ++count;
   };

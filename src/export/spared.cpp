@@ -49,7 +49,7 @@ bool is_matrix(const Tensor& tensor) { return trimmed(tensor.shape).size() > 1; 
 /// Such as the experts' biases, or Mamba's blk.0.ssm_a. A name without a dot is not llama.cpp's at all.
 bool is_other_parameter(std::string_view name) {
   const bool is_weight = name.ends_with("weight") || name.ends_with(".lora_a") || name.ends_with(".lora_b");
-  return !is_weight && name.find('.') != std::string_view::npos;
+  return !is_weight && name.contains('.');
 }
 
 class Rules {
@@ -84,7 +84,7 @@ class Rules {
   }
 
   [[nodiscard]] bool is_kernel(const Tensor& tensor) const {
-    const bool stack_of_experts = tensor.name.find("_exps.") != std::string::npos;
+    const bool stack_of_experts = tensor.name.contains("_exps.");
     return has_convolutions_ && tensor.shape.size() >= 3 && !stack_of_experts && !is_other_parameter(tensor.name);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gguf64 {
 namespace {
@@ -46,8 +47,8 @@ u64 length_of(ValueType type, std::string_view bytes) {
 
 }  // namespace
 
-std::string_view name_of(ValueType type) { return kValueTypeInfo.at(static_cast<u8>(type)).name; }
-u32 width_of(ValueType type) { return kValueTypeInfo.at(static_cast<u8>(type)).width; }
+std::string_view name_of(ValueType type) { return kValueTypeInfo.at(std::to_underlying(type)).name; }
+u32 width_of(ValueType type) { return kValueTypeInfo.at(std::to_underlying(type)).width; }
 
 void append_field(std::string& bytes, std::string_view text) {
   append_field(bytes, u64{text.size()});

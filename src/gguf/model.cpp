@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "gguf/companions.hpp"
 #include "gguf/shards.hpp"
@@ -56,7 +57,7 @@ Surplus Model::add_file(const Store& file, Header header) {
         .raise();
   }
   const Surplus surplus = check_structure(*files_.emplace_back(&file), header, findings_);
-  tensors_.insert(tensors_.end(), std::move_iterator(header.tensors.begin()), std::move_iterator(header.tensors.end()));
+  tensors_.append_range(std::views::as_rvalue(header.tensors));
   header.tensors = {};
   if (files_.size() == 1) first_ = std::move(header);
   return surplus;

@@ -51,7 +51,7 @@ std::string describe_other_format(const std::string& path, std::string_view star
   if (start.empty()) return "it is empty; download it again";
   if (start.starts_with("version https://git-lfs")) return "it is a Git LFS pointer; run git lfs pull to get the model";
   const std::string text = lower_case(start);
-  if (text.find("<!doctype html") != std::string::npos || text.find("<html") != std::string::npos) {
+  if (text.contains("<!doctype html") || text.contains("<html")) {
     return "it is a web page (HTML); download the file itself (on Hugging Face, /resolve/ in place of /blob/)";
   }
   if (is_named_as_part(path)) return std::string(kJoinParts);  // It may start with any bytes.
@@ -72,7 +72,7 @@ std::string describe_other_format(const std::string& path, std::string_view star
     return "it is a safetensors file; convert it with llama.cpp's convert_hf_to_gguf.py";
   }
   constexpr std::array kOldMagics{"lmgg", "fmgg", "tjgg", "algg"};
-  if (std::ranges::count(kOldMagics, start.substr(0, 4)) > 0) {
+  if (std::ranges::contains(kOldMagics, start.substr(0, 4))) {
     return "it is an old GGML file; convert it with llama.cpp's convert_llama_ggml_to_gguf.py";
   }
   const std::string_view first = start.substr(0, 4);

@@ -74,7 +74,7 @@ Tensors select_readable(const Model& model, const Selection& selection, Observer
 bool is_within_reach(const Model& model, const Selection& selection) {
   Tensors named;
   for (const std::string& name : selection.include) named.push_back(model.find(name));
-  return !named.empty() && std::ranges::count(named, nullptr) == 0 && !model.may_hide_ingredients_of(named);
+  return !named.empty() && !std::ranges::contains(named, nullptr) && !model.may_hide_ingredients_of(named);
 }
 
 }  // namespace
@@ -137,7 +137,7 @@ Tensors select(const Model& model, const Selection& selection, const NameFilter&
   }
   tensors = without_ingredients(std::move(tensors));
   if (selection.parts > 1) tensors = dealt_to(std::move(tensors), selection);
-  for (const Tensor* tensor : Tensors(tensors)) std::ranges::copy(tensor->ingredients, std::back_inserter(tensors));
+  for (const Tensor* tensor : Tensors(tensors)) tensors.append_range(tensor->ingredients);
   std::ranges::sort(tensors);  // They point into one table.
   tensors.erase(std::ranges::unique(tensors).begin(), tensors.end());
   return tensors;

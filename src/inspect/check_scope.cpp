@@ -9,7 +9,7 @@ namespace {
 using Names = std::set<std::string_view>;
 
 std::vector<std::string_view> with_names_in(const Model& model, std::vector<std::string_view> names) {
-  std::ranges::copy(names_in(model), std::back_inserter(names));
+  names.append_range(names_in(model));
   return names;
 }
 

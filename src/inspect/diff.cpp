@@ -22,7 +22,7 @@ std::vector<KeyDiff> diff_keys(const Metadata& a, const Metadata& b) {
 
 std::vector<TensorDiff> pair_tensors(const Model& a, const Model& b, const Selection& selection, Observer& observer) {
   std::vector<std::string_view> names = names_in(a);
-  std::ranges::copy(names_in(b), std::back_inserter(names));
+  names.append_range(names_in(b));
   const NameFilter filter(selection, names, a.path(), observer);
   const Tensors in_a = select(a, selection, filter);
   const Tensors in_b = select(b, {}, filter);

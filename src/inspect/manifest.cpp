@@ -74,7 +74,7 @@ std::string_view take_line(std::string_view& text) {
 bool is_digest_of_a_file(ManifestLine line) {
   constexpr u64 kShortestDigest = 32;
   const std::string first = lower_case(line.field());
-  if (line.rest.starts_with('(') && line.rest.find(") = ") != std::string_view::npos) return true;
+  if (line.rest.starts_with('(') && line.rest.contains(") = ")) return true;
   if (first.size() < kShortestDigest || first.find_first_not_of(kHexDigits) != std::string::npos) return false;
   const std::string_view second = line.field();
   if (second.empty() || is_type(second)) return false;
@@ -142,7 +142,7 @@ std::vector<ManifestLine> manifest_lines(std::string_view text, std::string_view
     std::string_view line = take_line(text);
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());  // Joined files have several.
     const ManifestLine entry{path, ++number, stripped(line)};
-    if (line.find('\0') != std::string_view::npos) entry.refuse("it is not UTF-8 text; save the manifest as UTF-8");
+    if (line.contains('\0')) entry.refuse("it is not UTF-8 text; save the manifest as UTF-8");
     if (!entry.rest.empty() && entry.rest[0] != '#') lines.push_back(entry);
   }
   if (lines.empty()) throw Error(fmt::format("{}: the manifest has no entry; write one with gguf64 checksum", path));

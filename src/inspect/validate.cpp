@@ -52,7 +52,7 @@ void run_scans(std::vector<Scan>& scans, const Execution& execution) {
   pass.compute = [&](Worker& worker, const Chunk& chunk) -> Delivery {
     std::vector<ZeroRuns::Extent> zeros;
     const auto watch = [&](u64 offset, std::span<const u8> bytes) {
-      std::ranges::copy(ZeroRuns::candidates(bytes, offset), std::back_inserter(zeros));
+      zeros.append_range(ZeroRuns::candidates(bytes, offset));
     };
     // Pieces reach the kernel as they are stored, so it sees their scale bytes.
     Tally tally;

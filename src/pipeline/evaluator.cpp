@@ -103,9 +103,7 @@ Pieces Evaluator::read(const Expression::Stored& stored, const Layout& runs, Con
 
 Pieces Evaluator::read(const Expression::Strided& strided, const Layout& runs, Context context) {
   std::vector<Layout> boxes;
-  for_each_run(runs, [&](u64 first) {
-    std::ranges::move(strided.layout.boxes(first, runs.axes[0].extent), std::back_inserter(boxes));
-  });
+  for_each_run(runs, [&](u64 first) { boxes.append_range(strided.layout.boxes(first, runs.axes[0].extent)); });
   if (boxes.size() == 1) return evaluate(strided.input, boxes[0], context.below());
   u8* const gathered = level(context).gathered.reserve(bytes_of(context.wanted, runs.count()));
   u8* out = gathered;
@@ -141,7 +139,7 @@ Pieces Evaluator::read(const Expression::Scaled& scaled, const Layout& runs, Con
   const Context below = context.below().exact();
   Values input = in_one_piece(read(scaled.input, runs, below), below);
   // Under a factor of 1 a kernel would copy halves, and the bits of their NaNs would depend on the chunk.
-  const bool would_be_copied = is_half(input.type) && std::ranges::count(factors, 1.0F) > 0;
+  const bool would_be_copied = is_half(input.type) && std::ranges::contains(factors, 1.0F);
   if (input.factor != 1 || would_be_copied) {
     u8* multiplied = level(context).gathered.reserve(bytes_of(Type::F32, input.count));
     append({input}, Type::F32, multiplied);

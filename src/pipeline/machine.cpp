@@ -25,7 +25,7 @@ std::vector<fs::path> group_folders(std::string_view controller) {
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const auto fields = split(line, ':');  // ID:CONTROLLERS:PATH
-    if (fields.size() < 3 || std::ranges::count(split(fields[1], ','), controller) == 0) continue;
+    if (fields.size() < 3 || !std::ranges::contains(split(fields[1], ','), controller)) continue;
     folders.push_back(fs::path("/sys/fs/cgroup") / controller);
     const fs::path group = line.substr(fields[0].size() + fields[1].size() + 2);
     for (const fs::path& name : group.relative_path()) folders.push_back(folders.back() / name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "pipeline/evaluator.hpp"
 #include "pipeline/footprint.hpp"
@@ -193,7 +194,7 @@ Plan::Peak Plan::peak(Processor processor) const {
     const Task& task = (*tasks_)[index];
     const Cutting& cutting = cuttings_[index];
     const u64 values =
-        cutting.tiling ? cutting.tiling->tile_values() : cutting.range_values.at(static_cast<u8>(processor));
+        cutting.tiling ? cutting.tiling->tile_values() : cutting.range_values.at(std::to_underlying(processor));
     const u64 held_bytes = processor == Processor::kCpu ? task.held_bytes : 0;
     const u64 bytes = bytes_for(std::min(values, task.count()), cutting.working_bytes) + held_bytes;
     if (bytes > peak.bytes) peak = {bytes, &task};
@@ -227,7 +228,7 @@ Chunk Plan::next_of(Lane& lane, Processor processor) {
   if (cutting.tiling) {
     chunk.region = cutting.tiling->tile(lane.position++);
   } else {
-    u64 count = std::min(cutting.range_values.at(static_cast<u8>(processor)), task.count() - lane.position);
+    u64 count = std::min(cutting.range_values.at(std::to_underlying(processor)), task.count() - lane.position);
     if (task.period != 0) count = std::min(count, task.period - lane.position % task.period);
     chunk.region = range_of(lane.position, count);
     lane.position += count;

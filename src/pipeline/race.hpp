@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "pipeline/plan.hpp"
 
@@ -36,8 +37,8 @@ class Race {
     [[nodiscard]] double seconds_per_byte() const { return seconds / bytes; }
   };
 
-  Pace& pace(Processor processor) { return paces_.at(static_cast<u8>(processor)); }
-  [[nodiscard]] const Pace& pace(Processor processor) const { return paces_.at(static_cast<u8>(processor)); }
+  Pace& pace(Processor processor) { return paces_.at(std::to_underlying(processor)); }
+  [[nodiscard]] const Pace& pace(Processor processor) const { return paces_.at(std::to_underlying(processor)); }
 
   std::array<Pace, 2> paces_{};
   Pace cpu_overall_;  ///< Forgets nothing, so that one slow spell does not start a GPU.

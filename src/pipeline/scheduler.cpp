@@ -4,6 +4,7 @@
 #include <chrono>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "pipeline/capacity.hpp"
 #include "pipeline/machine.hpp"
@@ -87,7 +88,7 @@ class Scheduler {
           bytes += plan_.input_bytes(chunk);
         }
         const double bytes_left = advance(bytes);
-        const bool was_warm = std::exchange(desks.at(static_cast<u8>(processor)).is_warm, true);
+        const bool was_warm = std::exchange(desks.at(std::to_underlying(processor)).is_warm, true);
         if (was_warm) dispatcher_.record(processor, bytes, computing.count(), bytes_left);
       }
     } catch (const Turnstile::Closed&) {  // NOLINT(bugprone-empty-catch): another worker has the cause.
@@ -99,7 +100,7 @@ class Scheduler {
   }
 
   Worker& worker_on(Processor processor, Desks& desks) {
-    std::optional<Worker>& worker = desks.at(static_cast<u8>(processor)).worker;
+    std::optional<Worker>& worker = desks.at(std::to_underlying(processor)).worker;
     return worker ? *worker : worker.emplace(dispatcher_.open(processor), plan_.window_bytes());
   }
 

@@ -12,11 +12,11 @@ using Sizes = std::vector<u64>;
 /// A run of the source is at least a block.
 constexpr u64 kLeastRun = 256;
 
-u64 product_of(const Sizes& sizes) { return std::accumulate(sizes.begin(), sizes.end(), u64{1}, std::multiplies{}); }
+u64 product_of(const Sizes& sizes) { return std::ranges::fold_left(sizes, u64{1}, std::multiplies{}); }
 
 Sizes axes_in_order(const Layout& merged) {
   Sizes axes(merged.axes.size());
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   return axes;
 }
 

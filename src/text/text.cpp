@@ -52,7 +52,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
-bool has_word(std::string_view list, std::string_view word) { return std::ranges::count(split(list, ' '), word) > 0; }
+bool has_word(std::string_view list, std::string_view word) { return std::ranges::contains(split(list, ' '), word); }
 
 std::optional<u64> parse_unsigned(std::string_view text, int base) { return parse<u64>(text, base); }
 std::optional<i64> parse_signed(std::string_view text) { return parse<i64>(text, 10); }

@@ -39,7 +39,7 @@ TEST(ReadPlan, GivesTheWantedValuesFromWholeBlocksWithinItsBound) {
       bool whole_blocks = read.runs.axes[0].stride == 1 && read.runs.axes[0].extent % grain.block_values == 0;
       for_each_run(read.runs, [&](u64 first) { whole_blocks &= first % grain.block_values == 0; });
       if (!whole_blocks || read.runs.count() > most) return AssertionFailure() << "a read is ragged or too large";
-      std::ranges::copy(picked(indices_of(read.runs), read.picks), std::back_inserter(all));
+      all.append_range(picked(indices_of(read.runs), read.picks));
     }
     return AssertionResult((plan.permutation ? picked(all, *plan.permutation) : all) == indices_of(wanted));
   });

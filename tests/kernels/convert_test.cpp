@@ -76,7 +76,7 @@ TEST_P(Convert, GivesGgmlsValuesForExtremeScales) {
 TEST_P(Convert, RoundsTiesToEven) {
   for (const Type to : {F16, BF16}) {
     std::vector<u16> finite(to == F16 ? 0x7C00 : 0x7F80);
-    std::iota(finite.begin(), finite.end(), 0);
+    std::ranges::iota(finite, 0);
     const std::vector<Exact> steps = exact_values(Array::of(to, finite));
     std::vector<float> values;
     for (u64 i = 1; i < steps.size(); ++i) {

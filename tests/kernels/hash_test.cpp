@@ -13,7 +13,7 @@ GGUF64_BACKEND_SUITE(Hash);
 /// 0, 1, … 250, 0, 1, …
 Array message_of(u64 size) {
   Array period{Type::I8, Bytes(251)};
-  std::iota(period.bytes.begin(), period.bytes.end(), 0);
+  std::ranges::iota(period.bytes, 0);
   return period.cycled(size);
 }
 

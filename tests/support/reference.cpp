@@ -120,7 +120,7 @@ Array argsorted(const std::vector<Exact>& values, const SortSpec& spec) {
   std::vector<u32> indices(spec.row_length);
   for (u64 first = 0; first < values.size(); first += spec.row_length) {
     const Exact* row = &values[first];
-    std::iota(indices.begin(), indices.end(), 0);
+    std::ranges::iota(indices, 0);
     std::ranges::stable_sort(
         indices, [&](u32 i, u32 j) { return spec.order.descending ? less(row[j], row[i]) : less(row[i], row[j]); });
     kept.insert(kept.end(), indices.begin(), indices.begin() + narrow<i64>(spec.keep));

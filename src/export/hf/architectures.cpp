@@ -9,7 +9,7 @@ using ConfigRules = std::vector<ConfigRule>;
 
 template <class Rule>
 std::vector<Rule> operator+(std::vector<Rule> rules, const std::vector<Rule>& more) {
-  rules.insert(rules.end(), more.begin(), more.end());
+  rules.append_range(more);
   return rules;
 }
 

@@ -24,7 +24,7 @@ bool is_marker(std::string_view text) { return is_end(text) || std::ranges::find
 
 std::vector<u64> end_ids(const Vocabulary& vocabulary) {
   const std::vector<Token>& tokens = vocabulary.tokens();
-  const auto has = [&](std::string_view text) { return std::ranges::find(tokens, text, &Token::text) != tokens.end(); };
+  const auto has = [&](std::string_view text) { return std::ranges::contains(tokens, text, &Token::text); };
   // Where a tool call can end a turn, <|end|> only ends one message of several.
   const bool end_is_inside_turn = (has("<|return|>") || has("<|flush|>")) && (has("<|call|>") || has("<|calls|>"));
 

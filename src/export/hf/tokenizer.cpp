@@ -88,7 +88,7 @@ TokenIds ids_of(const Vocabulary& vocabulary) {
 Json added_tokens(const Vocabulary& vocabulary) {
   // Phi-3's markers swallow the spaces after them. Only the model's name says so.
   const std::string name = lower_case(vocabulary.metadata().find_string("general.name").value_or(""));
-  const bool is_phi3 = name.find("phi-3") != std::string::npos || name.find("phi3") != std::string::npos;
+  const bool is_phi3 = name.contains("phi-3") || name.contains("phi3");
   Json added = Json::array();
   for (u64 id = 0; id < vocabulary.tokens().size(); ++id) {
     const auto [text, kind, score] = vocabulary.tokens()[id];
