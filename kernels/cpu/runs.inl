@@ -44,7 +44,11 @@ struct Block {
   u32 row = 0;
   float row_scale = 0;
 
-  [[nodiscard]] HWY_INLINE u32 byte(u64 at) const { return data[at]; }
+  [[nodiscard]] HWY_INLINE u32 byte(u64 at) const {
+    u32 value = data[at];
+    asm("" : "+r"(value));  // Or GCC spills it as a byte and reloads it as a word, which stalls.
+    return value;
+  }
   [[nodiscard]] HWY_INLINE u32 le16(u64 at) const { return load_vector<u16>(data + at); }
   [[nodiscard]] HWY_INLINE u32 le32(u64 at) const { return load_vector<u32>(data + at); }
   [[nodiscard]] HWY_INLINE Codes codes(u64 at) const { return load_vector<Codes>(data + at); }
