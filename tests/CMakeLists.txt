@@ -23,6 +23,8 @@ add_executable(
 target_link_libraries(gguf64_tests PRIVATE gguf64_reference GTest::gtest_main rapidcheck fmt::fmt nlohmann_json::nlohmann_json)
 # Tests spend their time in the libraries, so optimizing them would only slow the build.
 target_compile_options(gguf64_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0 -Wno-sign-compare>)
+# RapidCheck uses std::aligned_storage, which C++23 deprecates, and Clang says so even of a system header.
+target_compile_options(gguf64_tests PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 if(GGUF64_HAS_CUDA)
   target_sources(gguf64_tests PRIVATE kernels/huge_checks.cu kernels/huge_test.cpp)
 endif()
