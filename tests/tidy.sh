@@ -6,11 +6,10 @@ jobs=$(nproc)
 
 git ls-files '*.cpp' | xargs -P "$jobs" -n 1 clang-tidy-22 --quiet -p "$build" --extra-arg=-w --extra-arg=-fno-caret-diagnostics
 
-# Clang cannot read nvcc's commands, wants a header that CUDA 13 no longer has, and lacks one intrinsic.
+# Clang cannot read nvcc's commands, and lacks one intrinsic.
 nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
 [ -x "$nvcc" ] || { echo "no nvcc: the CUDA files were not checked"; exit 0; }
 cuda=$(dirname "$(dirname "$(realpath "$nvcc")")")
-mkdir -p "$build/tidy"
-echo 'template <class T> __device__ void __stwb(T*, T);' >"$build/tidy/texture_fetch_functions.h"
+echo 'template <class T> __device__ void __stwb(T*, T);' >"$build/intrinsics.h"
 git ls-files '*.cu' | xargs -P "$jobs" -I {} clang-tidy-22 --quiet {} -- -x cuda --cuda-host-only --cuda-path="$cuda" \
-  --cuda-gpu-arch=sm_90 -std=c++20 -w -fno-caret-diagnostics -I . -isystem "$build/tidy" -isystem "$cuda/include/cccl"
+  --cuda-gpu-arch=sm_90 -std=c++20 -w -fno-caret-diagnostics -I . -include "$build/intrinsics.h" -isystem "$cuda/include/cccl"
