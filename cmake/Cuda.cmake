@@ -21,6 +21,7 @@ endif()
 enable_language(CUDA)
 # nvcc's host compiler is an older GCC, whose libstdc++ must not be linked in place of ours.
 list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
+list(FILTER CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES EXCLUDE REGEX "/gcc/")
 find_package(CUDAToolkit 12 REQUIRED)
 set(GGUF64_HAS_CUDA ON)
 message(STATUS "gguf64: building with CUDA for ${CMAKE_CUDA_ARCHITECTURES}")
