@@ -21,9 +21,9 @@ namespace {
 
 #include "kernels/cpu/vectors.inl"
 
-#include "kernels/cpu/runs.inl"
+#include "kernels/cpu/strips.inl"
 
-using Floats = hn::CappedTag<float, kRunValues>;
+using Floats = hn::CappedTag<float, kStripValues>;
 
 /// Whether a row's own scale is sure to leave its values finite: none is 2^15 times that.
 HWY_INLINE bool is_tame_row(RowFields row, float factor) {
@@ -33,11 +33,11 @@ HWY_INLINE bool is_tame_row(RowFields row, float factor) {
 /// No finite value of a block whose scales are halves reaches 2^32, so a smaller factor cannot make one infinite.
 constexpr float kHarmlessFactor = 0x1p96F;
 
-/// Whether a block is sure to hold only finite values. Except in NVFP4, the runs' scales all derive from the same
-/// fields, so under a harmless factor the first run speaks for all.
+/// Whether a block is sure to hold only finite values. Except in NVFP4, the strips' scales all derive from the same
+/// fields, so under a harmless factor the first strip speaks for all.
 template <Type T>
 HWY_INLINE bool is_tame_block(Block block, float factor) {
-  constexpr u32 kStep = T == Type::NVFP4 ? kRunValues : kBlockValues<T>;
+  constexpr u32 kStep = T == Type::NVFP4 ? kStripValues : kBlockValues<T>;
   bool tame = true;
   for (u32 v = 0; v < kBlockValues<T>; v += kStep) tame &= is_tame<Type::F32>(decode(Tag<T>{}, block, v), factor);
   return tame;
@@ -60,11 +60,11 @@ HWY_NOINLINE void decode_stretch(const u8* HWY_RESTRICT data, RowFields row, u64
   const u32 least_unusual = all_unusual ? 0 : kInfinityBits;
   for (const float* end = out + count; out != end; out += kBlockValues<T>, data += kWideBlockBytes<T>) {
     GGUF64_UNROLL
-    for (u32 v = 0; v < kBlockValues<T>; v += kRunValues) {
+    for (u32 v = 0; v < kBlockValues<T>; v += kStripValues) {
       for_each_vector(decode(Tag<T>{}, row.block_at(data), v),
                       [&](u64 i, auto floats) HWY_ATTR { hn::StoreU(floats, Floats{}, out + v + i); });
     }
-    // Every value of a run is NaN or infinite if its scale or offset is, and then so are those of the first run.
+    // Every value of a strip is NaN or infinite if its scale or offset is, and then so are those of the first strip.
     if (HWY_UNLIKELY(magnitude_bits(out[0]) >= least_unusual)) finish_values(out, kBlockValues<T>, factor);
   }
 }
@@ -81,9 +81,9 @@ HWY_NOINLINE Tally find_in_block(const u8* data, RowFields row, float factor) {
   std::array<float, kBlockValues<T>> values;
   decode_stretch<T>(data, row, values.size(), factor, values.data());
   Tally tally;
-  for (u32 v = 0; v < values.size(); v += kRunValues) {
+  for (u32 v = 0; v < values.size(); v += kStripValues) {
     const bool nan_scale = decode(Tag<T>{}, row.block_at(data), v).nan_scale;
-    tally.add(nan_scale ? Tally{kRunValues, 0} : exact::find_non_finite({Type::F32, &values[v], kRunValues}), v);
+    tally.add(nan_scale ? Tally{kStripValues, 0} : exact::find_non_finite({Type::F32, &values[v], kStripValues}), v);
   }
   return tally;
 }

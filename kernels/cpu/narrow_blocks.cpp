@@ -24,7 +24,7 @@ bool try_narrow_blocks(const Values& /*blocks*/, Type /*to*/, void* /*out*/) { r
 
 #include "kernels/cpu/vectors.inl"
 
-#include "kernels/cpu/runs.inl"
+#include "kernels/cpu/strips.inl"
 
 using Shorts = hn::ScalableTag<u16>;
 
@@ -40,28 +40,28 @@ struct Greatest {
   [[nodiscard]] bool is_below(u16 bits) const { return hn::AllTrue(Shorts{}, hn::Lt(lanes, hn::Set(Shorts{}, bits))); }
 };
 
-/// Two runs at a time, because one does not fill the widest vector with 16-bit results.
-using Runs = std::array<Run<Block>, 2>;
+/// Two strips at a time, because one does not fill the widest vector with 16-bit results.
+using Strips = std::array<Strip<Block>, 2>;
 
-/// Calls `take(i, lower, upper)` for each two vectors of the runs' values.
+/// Calls `take(i, lower, upper)` for each two vectors of the strips' values.
 template <class Take>
-HWY_INLINE void for_each_two_vectors(const Runs& runs, Take take) {
-  hn::Vec<hn::CappedTag<float, kRunValues> > lower{};
+HWY_INLINE void for_each_two_vectors(const Strips& strips, Take take) {
+  hn::Vec<hn::CappedTag<float, kStripValues> > lower{};
   GGUF64_UNROLL
-  for (u64 run = 0; run < runs.size(); ++run) {
-    for_each_vector(runs[run], [&](u64 in_run, auto floats) HWY_ATTR {
-      const u64 i = run * kRunValues + in_run;
+  for (u64 strip = 0; strip < strips.size(); ++strip) {
+    for_each_vector(strips[strip], [&](u64 in_strip, auto floats) HWY_ATTR {
+      const u64 i = strip * kStripValues + in_strip;
       if (i / kLanes % 2 == 1) take(i - kLanes, lower, floats);
       lower = floats;
     });
   }
 }
 
-HWY_INLINE void store_runs(Tag<Type::F16> /*to*/, const Runs& runs, u16* HWY_RESTRICT out, Greatest& greatest) {
+HWY_INLINE void store_strips(Tag<Type::F16> /*to*/, const Strips& strips, u16* HWY_RESTRICT out, Greatest& greatest) {
   const auto narrowed = [](auto floats) HWY_ATTR {
     return hn::BitCast(hn::Half<Shorts>{}, hn::DemoteTo(hn::Rebind<hwy::float16_t, hn::Half<Shorts> >{}, floats));
   };
-  for_each_two_vectors(runs, [&](u64 i, auto lower, auto upper) HWY_ATTR {
+  for_each_two_vectors(strips, [&](u64 i, auto lower, auto upper) HWY_ATTR {
     const auto halves = hn::Combine(Shorts{}, narrowed(upper), narrowed(lower));
     greatest.see(halves);
     hn::StoreU(halves, Shorts{}, out + i);
@@ -70,9 +70,9 @@ HWY_INLINE void store_runs(Tag<Type::F16> /*to*/, const Runs& runs, u16* HWY_RES
 
 #if HWY_TARGET <= HWY_AVX3
 
-HWY_INLINE void store_runs(Tag<Type::BF16> /*to*/, const Runs& runs, u16* HWY_RESTRICT out, Greatest& greatest) {
+HWY_INLINE void store_strips(Tag<Type::BF16> /*to*/, const Strips& strips, u16* HWY_RESTRICT out, Greatest& greatest) {
   const Shorts d;
-  for_each_two_vectors(runs, [&](u64 i, auto lower, auto upper) HWY_ATTR {
+  for_each_two_vectors(strips, [&](u64 i, auto lower, auto upper) HWY_ATTR {
     const auto kept = hn::ConcatOdd(d, hn::BitCast(d, upper), hn::BitCast(d, lower));
     const auto dropped = hn::ConcatEven(d, hn::BitCast(d, upper), hn::BitCast(d, lower));
     greatest.see(kept);
@@ -85,17 +85,17 @@ HWY_INLINE void store_runs(Tag<Type::BF16> /*to*/, const Runs& runs, u16* HWY_RE
 #else
 
 /// With the even values in one vector and the odd ones in another, blends part their halves, and all round at once.
-HWY_INLINE void store_as_bf16(const Run<Block>& run, u16* HWY_RESTRICT out, Greatest& greatest) {
+HWY_INLINE void store_as_bf16(const Strip<Block>& strip, u16* HWY_RESTRICT out, Greatest& greatest) {
   const Shorts d;
   const hn::RebindToSigned<Shorts> d16;
   const hn::Repartition<i32, Shorts> d32;
   const hn::Repartition<float, Shorts> df;
   const auto value_bits = [&](auto codes) HWY_ATTR {
-    return hn::BitCast(d32, hn::MulAdd(hn::ConvertTo(df, codes), hn::Set(df, run.scale), hn::Set(df, run.offset)));
+    return hn::BitCast(d32, hn::MulAdd(hn::ConvertTo(df, codes), hn::Set(df, strip.scale), hn::Set(df, strip.offset)));
   };
-  const auto codes = same_bits<std::array<i8, kRunValues> >(run.codes);
+  const auto codes = same_bits<std::array<i8, kStripValues> >(strip.codes);
   GGUF64_UNROLL
-  for (u64 i = 0; i < kRunValues; i += hn::MaxLanes(d)) {
+  for (u64 i = 0; i < kStripValues; i += hn::MaxLanes(d)) {
     const auto pairs = hn::BitCast(d32, hn::PromoteTo(d16, hn::LoadU(hn::Rebind<i8, Shorts>{}, &codes[i])));
     const auto evens = value_bits(hn::ShiftRight<16>(hn::ShiftLeft<16>(pairs)));
     const auto odds = value_bits(hn::ShiftRight<16>(pairs));
@@ -108,23 +108,23 @@ HWY_INLINE void store_as_bf16(const Run<Block>& run, u16* HWY_RESTRICT out, Grea
   }
 }
 
-HWY_INLINE void store_runs(Tag<Type::BF16> /*to*/, const Runs& runs, u16* HWY_RESTRICT out, Greatest& greatest) {
-  store_as_bf16(runs[0], out, greatest);
-  store_as_bf16(runs[1], out + kRunValues, greatest);
+HWY_INLINE void store_strips(Tag<Type::BF16> /*to*/, const Strips& strips, u16* HWY_RESTRICT out, Greatest& greatest) {
+  store_as_bf16(strips[0], out, greatest);
+  store_as_bf16(strips[1], out + kStripValues, greatest);
 }
 
 #endif
 
 template <Type T, Type To>
 HWY_NOINLINE bool narrow_stretch(const u8* HWY_RESTRICT data, RowFields row, u64 count, u16* HWY_RESTRICT out) {
-  static_assert(kBlockValues<T> % (2 * kRunValues) == 0);
+  static_assert(kBlockValues<T> % (2 * kStripValues) == 0);
   Greatest greatest{hn::Zero(Shorts{})};
   for (u64 done = 0; done < count; done += kBlockValues<T>, data += kWideBlockBytes<T>) {
     GGUF64_UNROLL
-    for (u32 v = 0; v < kBlockValues<T>; v += 2 * kRunValues) {
+    for (u32 v = 0; v < kBlockValues<T>; v += 2 * kStripValues) {
       const Block block = row.block_at(data);
-      const Runs runs{decode(Tag<T>{}, block, v), decode(Tag<T>{}, block, v + kRunValues)};
-      store_runs(Tag<To>{}, runs, out + done + v, greatest);
+      const Strips strips{decode(Tag<T>{}, block, v), decode(Tag<T>{}, block, v + kStripValues)};
+      store_strips(Tag<To>{}, strips, out + done + v, greatest);
     }
   }
   return greatest.is_below(kLeastUnusual<To>);

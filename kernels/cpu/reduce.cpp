@@ -19,7 +19,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Ints = hn::RebindToSigned<Floats>;
 using Doubles = hn::ScalableTag<double>;
-using Tile = std::array<float, kTileValues>;
+using DecodedTile = std::array<float, kTileValues>;
 
 /// A multiple of what any loop here takes at a time.
 constexpr u64 kStep = 32;
@@ -75,7 +75,7 @@ Summary summarize_tile(const float* values, u64 count) {
 
 Summary summarize(const Values& values) {
   Summary summary;
-  HWY_ALIGN Tile tile;
+  HWY_ALIGN DecodedTile tile;
   for (u64 first = 0; first < values.count; first += kTileValues) {
     const Values part = values.part(first, std::min(kTileValues, values.count - first));
     if (!part.stored_as(Type::F32)) decode(part, Type::F32, tile.data());
@@ -108,7 +108,7 @@ bool has_finite_bits(const Values& floats) {
 Tally find_non_finite_in_floats(const Values& floats) {
   const bool may_grow = !(std::abs(floats.factor) <= 1);
   Tally tally;
-  HWY_ALIGN Tile tile;
+  HWY_ALIGN DecodedTile tile;
   for (u64 first = 0; first < floats.count; first += kTileValues) {
     const Values part = floats.part(first, std::min(kTileValues, floats.count - first));
     if (!may_grow && has_finite_bits(part)) continue;

@@ -13,16 +13,16 @@ template <Type From, Type To>
 constexpr u32 kThreads = kIsFlat<From> || To == Type::F32 ? 256 : 128;
 constexpr u32 kTileValues = 8192;
 
-/// Word `i` of a tame run as `To`.
+/// Word `i` of a tame strip as `To`.
 template <Type To, u32 Count>
-GGUF64_FN u32 packed_word(const Floats<Count>& run, u32 i) {
+GGUF64_FN u32 packed_word(const FloatStrip<Count>& strip, u32 i) {
   if constexpr (To == Type::F32) {
-    return __float_as_uint(run.value[i]);
+    return __float_as_uint(strip.value[i]);
   } else if constexpr (To == Type::F16) {
-    const __half2_raw pair = __floats2half2_rn(run.value[2 * i], run.value[2 * i + 1]);
+    const __half2_raw pair = __floats2half2_rn(strip.value[2 * i], strip.value[2 * i + 1]);
     return pair.x | u32{pair.y} << 16;
   } else {
-    const __nv_bfloat162_raw pair = __floats2bfloat162_rn(run.value[2 * i], run.value[2 * i + 1]);
+    const __nv_bfloat162_raw pair = __floats2bfloat162_rn(strip.value[2 * i], strip.value[2 * i + 1]);
     return pair.x | u32{pair.y} << 16;
   }
 }
@@ -31,27 +31,27 @@ GGUF64_FN u32 packed_word(const Floats<Count>& run, u32 i) {
 template <Type From, Type To>
 __global__ void __launch_bounds__(kThreads<From, To>)
     decode_tiles(Grid grid, Values values, FloatBits<To>* out, u32* lost) {
-  constexpr u32 kRun = 16 / kBlockBytes<To>;
-  __shared__ Tile<From, kTileValues> tile;
+  constexpr u32 kStrip = 16 / kBlockBytes<To>;
+  __shared__ StagedTile<From, kTileValues> tile;
   const u32 count = tile.template load<kThreads<From, To>>(values, grid.block());
-  const u32 in_lines = is_aligned(out, 16) ? count / kRun * kRun : 0;
+  const u32 in_lines = is_aligned(out, 16) ? count / kStrip * kStrip : 0;
 
 #pragma unroll 2
-  for (u32 step = 0; step < kTileValues; step += kThreads<From, To> * kRun) {
-    const u32 first = step + threadIdx.x * kRun;
+  for (u32 step = 0; step < kTileValues; step += kThreads<From, To> * kStrip) {
+    const u32 first = step + threadIdx.x * kStrip;
     if (first >= count) break;
     const u64 position = tile.position_of(first, grid.block());
     if (!tile.is_wanted(position, values)) continue;
-    const Floats<kRun> run = read_run<kRun, To>(tile, first, values.factor);
-    if (run.tame && first < in_lines) {
-      Line{{packed_word<To>(run, 0), packed_word<To>(run, 1), packed_word<To>(run, 2), packed_word<To>(run, 3)}}.store(
-          out + position);
+    const FloatStrip<kStrip> strip = read_strip<kStrip, To>(tile, first, values.factor);
+    if (strip.tame && first < in_lines) {
+      Line{{packed_word<To>(strip, 0), packed_word<To>(strip, 1), packed_word<To>(strip, 2), packed_word<To>(strip, 3)}}
+          .store(out + position);
       continue;
     }
     bool overflowed = false;
     GGUF64_UNROLL
-    for (u32 i = 0; i < kRun; ++i) {
-      if (first + i < count) out[position + i] = round_to<To>(run.value[i], overflowed);
+    for (u32 i = 0; i < kStrip; ++i) {
+      if (first + i < count) out[position + i] = round_to<To>(strip.value[i], overflowed);
     }
     if (overflowed) *lost = 1;
   }
@@ -78,8 +78,8 @@ void add(Queue& queue, float* values, u64 count, float addend) {
 void decode(Queue& queue, const Values& values, Type to, void* out) {
   visit_type<has_f32_values>(values.type, [&]<Type From>(Tag<From>) {
     visit_type<is_float>(to, [&]<Type To>(Tag<To>) {
-      queue.launch(decode_tiles<From, To>, {Tile<From, kTileValues>::tiles_in(values), kThreads<From, To>}, values,
-                   static_cast<FloatBits<To>*>(out), queue.lost);
+      queue.launch(decode_tiles<From, To>, {StagedTile<From, kTileValues>::tiles_in(values), kThreads<From, To>},
+                   values, static_cast<FloatBits<To>*>(out), queue.lost);
     });
   });
 }

@@ -72,18 +72,18 @@ constexpr bool kFusesFactor = needs_companion(T);
 
 template <Type T>
 __global__ void __launch_bounds__(kThreads) hash_values(Grid grid, Values values, u64 first_group, ChainingValue* out) {
-  __shared__ Tile<T, kThreads * kLeafValues> tile;
+  __shared__ StagedTile<T, kThreads * kLeafValues> tile;
   tile.template load<kThreads>(values, grid.block());
   const float factor = kFusesFactor<T> ? values.factor : 1;
   hash_group(first_group + grid.block(), out + grid.block(), [&](u32 block) {
-    const Floats<16> run = read_run<16, Type::F32>(tile, threadIdx.x * kLeafValues + 16 * block, factor);
+    const FloatStrip<16> strip = read_strip<16, Type::F32>(tile, threadIdx.x * kLeafValues + 16 * block, factor);
     Message<u32> message;
     GGUF64_UNROLL
-    for (u32 i = 0; i < 16; ++i) message[i] = __float_as_uint(run.value[i]);
-    if (!run.tame) {
+    for (u32 i = 0; i < 16; ++i) message[i] = __float_as_uint(strip.value[i]);
+    if (!strip.tame) {
       bool lost = false;
       GGUF64_UNROLL
-      for (u32 i = 0; i < 16; ++i) message[i] = round_to<Type::F32>(run.value[i], lost);
+      for (u32 i = 0; i < 16; ++i) message[i] = round_to<Type::F32>(strip.value[i], lost);
     }
     return message;
   });

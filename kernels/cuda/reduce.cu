@@ -8,7 +8,7 @@ namespace gguf64::cuda {
 namespace {
 
 constexpr u32 kThreads = 256;
-constexpr u32 kRun = 16;
+constexpr u32 kStrip = 16;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 template <Type T>
@@ -71,40 +71,40 @@ __device__ __noinline__ void write_block_total(Partial partial, Partial* out) {
   if (threadIdx.x == 0) *out = total;
 }
 
-/// For a run that is cut short or may hold a fault.
-__device__ __noinline__ Survey survey_carefully(Floats<kRun> run, u32 count, u64 first) {
+/// For a strip that is cut short or may hold a fault.
+__device__ __noinline__ Survey survey_carefully(FloatStrip<kStrip> strip, u32 count, u64 first) {
   Survey survey;
   GGUF64_UNROLL
-  for (u32 i = 0; i < kRun; ++i) {
+  for (u32 i = 0; i < kStrip; ++i) {
     if (i >= count) break;
-    const u32 magnitude = magnitude_bits(run.value[i]);
+    const u32 magnitude = magnitude_bits(strip.value[i]);
     if (magnitude == 0) ++survey.zeros;
-    if (magnitude < kInfinityBits) survey.add_finite(run.value[i]);
+    if (magnitude < kInfinityBits) survey.add_finite(strip.value[i]);
     if (magnitude == kInfinityBits) ++survey.infs;
     if (magnitude > kInfinityBits) ++survey.nans;
-    if (magnitude >= kInfinityBits || run.nan_scale) survey.faults = joined(survey.faults, {1, first + i});
+    if (magnitude >= kInfinityBits || strip.nan_scale) survey.faults = joined(survey.faults, {1, first + i});
   }
   return survey;
 }
 
 template <Type T>
 __global__ void __launch_bounds__(kThreads, 4) survey_tiles(Grid grid, Values values, u64 tiles, Survey* out) {
-  __shared__ Tile<T, kTileValues<T>> tile;
+  __shared__ StagedTile<T, kTileValues<T>> tile;
   Survey survey;
   for (u64 index = grid.block(); index < tiles; index += grid.blocks()) {
     const u32 count = tile.template load<kThreads>(values, index);
     float zeros = 0;  // The floating-point units have more time to spare.
 #pragma unroll 1
-    for (u32 step = 0; step + threadIdx.x * kRun < count; step += kThreads * kRun) {
-      const u32 first = step + threadIdx.x * kRun;
+    for (u32 step = 0; step + threadIdx.x * kStrip < count; step += kThreads * kStrip) {
+      const u32 first = step + threadIdx.x * kStrip;
       if (!tile.is_wanted(tile.position_of(first, index), values)) continue;
-      const Floats<kRun> run = read_run<kRun, Type::F32>(tile, first, values.factor);
-      if (!run.tame || first + kRun > count) {
-        survey = survey + survey_carefully(run, count - first, tile.position_of(first, index));
+      const FloatStrip<kStrip> strip = read_strip<kStrip, Type::F32>(tile, first, values.factor);
+      if (!strip.tame || first + kStrip > count) {
+        survey = survey + survey_carefully(strip, count - first, tile.position_of(first, index));
         continue;
       }
       GGUF64_UNROLL
-      for (const float value : run.value) {
+      for (const float value : strip.value) {
         zeros += value == 0 ? 1.0F : 0.0F;
         survey.add_finite(value);
       }
@@ -169,7 +169,7 @@ constexpr u64 kLeastPerBlock = 16 * kKiB;
 std::pair<Summary, Tally> survey(Queue& queue, const Values& values) {
   std::span<const Survey> parts;
   visit_type<has_f32_values>(values.type, [&]<Type T>(Tag<T>) {
-    const u64 tiles = Tile<T, kTileValues<T>>::tiles_in(values);
+    const u64 tiles = StagedTile<T, kTileValues<T>>::tiles_in(values);
     parts = partials_of<Survey>(queue, survey_tiles<T>, tiles, values, tiles);
   });
   Summary summary{.count = values.count};

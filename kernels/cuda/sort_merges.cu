@@ -34,7 +34,7 @@ struct Round {
   u32 run;
   u32 tiles_per_row;
 
-  struct Tile {
+  struct TileSources {
     u64 row;
     u32 column;
     const u64* a;  ///< The second run follows it.
@@ -43,7 +43,7 @@ struct Round {
     u32 taken;  ///< From both, by earlier tiles.
   };
 
-  [[nodiscard]] GGUF64_FN Tile operator[](u64 tile) const {
+  [[nodiscard]] GGUF64_FN TileSources operator[](u64 tile) const {
     const u64 row = tile / tiles_per_row;
     const u32 column = low_word(tile - row * tiles_per_row) * kTile;
     const u32 start = column - column % (2 * run);
@@ -55,7 +55,7 @@ struct Round {
 /// Apart from the merge, whose whole block would wait for each step of the search.
 __global__ void find_splits(Grid grid, Round round, u64 tiles, u32* splits) {
   if (grid.thread() >= tiles) return;
-  const Round::Tile tile = round[grid.thread()];
+  const Round::TileSources tile = round[grid.thread()];
   splits[grid.thread()] = split_of(tile.a, tile.a_size, tile.a + tile.a_size, tile.b_size, tile.taken);
 }
 
@@ -63,7 +63,7 @@ __global__ void find_splits(Grid grid, Round round, u64 tiles, u32* splits) {
 template <class Out>
 __global__ void __launch_bounds__(kThreads) merge_tiles(Grid grid, Round round, const u32* splits, u32 keep, Out* out) {
   __shared__ std::array<u64, kTile + kItems> staged;
-  const Round::Tile tile = round[grid.block()];
+  const Round::TileSources tile = round[grid.block()];
   const u32 left = tile.a_size + tile.b_size - tile.taken;
   const u32 size = min(left, kTile);
   const u32 a_first = splits[grid.block()];

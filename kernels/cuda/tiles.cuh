@@ -1,14 +1,14 @@
 // A tile of stored values in shared memory, and the floats that a thread reads from it.
 #pragma once
 
-#include "kernels/cuda/runs.cuh"
 #include "kernels/cuda/staging.cuh"
+#include "kernels/cuda/strips.cuh"
 
 namespace gguf64::cuda {
 
 /// `Count` values of a flat type, in order.
 template <Type T, u32 Count>
-struct alignas(16) Tile {
+struct alignas(16) StagedTile {
   static constexpr u32 kBytes = Count / kBlockValues<T> * kBlockBytes<T>;
   std::array<u8, kBytes + 16> bytes;
 
@@ -27,8 +27,8 @@ struct alignas(16) Tile {
   [[nodiscard]] GGUF64_FN u64 position_of(u32 value, u64 index) const { return index * Count + value; }
   [[nodiscard]] GGUF64_FN bool is_wanted(u64 /*position*/, const Values& /*values*/) const { return true; }
 
-  template <u32 RunValues>
-  [[nodiscard]] GGUF64_FN Block<kBlockBytes<T>, RunValues> block_at(u32 value) const {
+  template <u32 StripValues>
+  [[nodiscard]] GGUF64_FN Block<kBlockBytes<T>, StripValues> block_at(u32 value) const {
     return {bytes.data(), value / kBlockValues<T> * kBlockBytes<T>};
   }
 };
@@ -37,7 +37,7 @@ struct alignas(16) Tile {
 /// so read once, but where the values begin or end inside a band, a tile also holds rows that are not wanted.
 template <Type T, u32 Count>
   requires(!kIsFlat<T>)
-struct alignas(16) Tile<T, Count> {
+struct alignas(16) StagedTile<T, Count> {
   static constexpr u32 kRows = kBandRows<T>;
   static constexpr u32 kWideBytes = kRows * kBlockBytes<T>;
   static constexpr u32 kWideBlocks = Count / kBlockValues<T> / kRows;
@@ -118,15 +118,15 @@ struct alignas(16) Tile<T, Count> {
     return kRows == 1 || position < values.count;
   }
 
-  template <u32 RunValues>
-  [[nodiscard]] GGUF64_FN Block<kWideBytes, RunValues> block_at(u32 value) const {
+  template <u32 StripValues>
+  [[nodiscard]] GGUF64_FN Block<kWideBytes, StripValues> block_at(u32 value) const {
     const u32 index = value / kBlockValues<T>;
     return {bytes.data(), entries[index].start, row_of(index), entries[index].row_scale};
   }
 };
 
 template <u32 Count>
-struct Floats {
+struct FloatStrip {
   std::array<float, Count> value;
   bool tame;  ///< All are finite as the type that they were read for.
   bool nan_scale;
@@ -140,17 +140,17 @@ struct Floats {
 
 /// The `Count` values of a tile from `first` on, which are meant to become `To`.
 template <u32 Count, Type To, Type T, u32 TileValues>
-GGUF64_FN Floats<Count> read_run(const Tile<T, TileValues>& tile, u32 first, float factor) {
-  Floats<Count> run{};
+GGUF64_FN FloatStrip<Count> read_strip(const StagedTile<T, TileValues>& tile, u32 first, float factor) {
+  FloatStrip<Count> strip{};
   if constexpr (kBlockValues<T> == 1) {
     const auto stored = Packet<FloatBits<T>, Count>::load(&tile.bytes[first * kBlockBytes<T>]);
     GGUF64_UNROLL
-    for (u32 i = 0; i < Count; ++i) run.value[i] = widen<T>(stored.items[i]);
-    run.multiply(factor);
+    for (u32 i = 0; i < Count; ++i) strip.value[i] = widen<T>(stored.items[i]);
+    strip.multiply(factor);
     u32 largest = 0;
     GGUF64_UNROLL
-    for (const float value : run.value) largest = max(largest, magnitude_bits(value));
-    run.tame = largest < kOverflowBits<To>;
+    for (const float value : strip.value) largest = max(largest, magnitude_bits(value));
+    strip.tame = largest < kOverflowBits<To>;
   } else {
     const auto decoded = decode(Tag<T>{}, tile.template block_at<Count>(first), first % kBlockValues<T>);
     const auto unsigned_codes = decoded.codes ^ (0x80 * kEachByte);
@@ -158,13 +158,13 @@ GGUF64_FN Floats<Count> read_run(const Tile<T, TileValues>& tile, u32 first, flo
     for (u32 i = 0; i < Count; ++i) {
       // A byte placed in the mantissa of 2^23 converts faster than an integer does.
       const u32 placed = __byte_perm(unsigned_codes.word[i / 4], 0x4B000000, 0x7440 + i % 4);
-      run.value[i] = __fmaf_rn(__uint_as_float(placed) - (8388608.0F + 128), decoded.scale, decoded.offset);
+      strip.value[i] = __fmaf_rn(__uint_as_float(placed) - (8388608.0F + 128), decoded.scale, decoded.offset);
     }
-    run.multiply(factor);
-    run.tame = is_tame<To>(decoded, factor);
-    run.nan_scale = decoded.nan_scale;
+    strip.multiply(factor);
+    strip.tame = is_tame<To>(decoded, factor);
+    strip.nan_scale = decoded.nan_scale;
   }
-  return run;
+  return strip;
 }
 
 }  // namespace gguf64::cuda

@@ -14,13 +14,13 @@ class FileSink : public Sink {
   void add_file(OutputFile& file, const Container& container, std::span<const Product> products);
 
   [[nodiscard]] Needs needs() const override { return {streams_ ? Arrival::kInOrder : Arrival::kAsTiles}; }
-  [[nodiscard]] u32 lane_of(u64 product) const override { return slots_[product].lane; }
+  [[nodiscard]] u32 track_of(u64 product) const override { return slots_[product].track; }
   Delivery take(Worker& worker, const Portion& portion) override;
 
  private:
   struct Slot {
     OutputFile* file;
-    u32 lane;
+    u32 track;
     u64 offset;
     u64 bytes;
     u64 padding;

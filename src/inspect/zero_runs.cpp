@@ -21,14 +21,14 @@ ZeroRuns::Extent run_around(std::span<const u8> bytes, u64 at) {
 
 }  // namespace
 
-std::vector<ZeroRuns::Extent> ZeroRuns::candidates(std::span<const u8> piece, u64 offset) {
+std::vector<ZeroRuns::Extent> ZeroRuns::candidates(std::span<const u8> bytes, u64 offset) {
   // Any such run holds the first byte, the last, or one of a grid as fine as a long run.
   std::vector<Extent> runs;
   u64 covered = 0;
-  for (u64 grid = 0; !piece.empty() && grid < piece.size() + kLongRun; grid += kLongRun) {
-    const u64 at = std::min(grid, piece.size() - 1);
-    if (at < covered || piece[at] != 0) continue;
-    const Extent run = run_around(piece, at);
+  for (u64 grid = 0; !bytes.empty() && grid < bytes.size() + kLongRun; grid += kLongRun) {
+    const u64 at = std::min(grid, bytes.size() - 1);
+    if (at < covered || bytes[at] != 0) continue;
+    const Extent run = run_around(bytes, at);
     runs.push_back({offset + run.start, offset + run.end});
     covered = run.end;
   }

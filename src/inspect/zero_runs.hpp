@@ -18,8 +18,8 @@ class ZeroRuns {
     u64 end;
   };
 
-  /// The runs in a piece that are long, or might be with their neighbours. Reads little of most data.
-  static std::vector<Extent> candidates(std::span<const u8> piece, u64 offset);
+  /// The runs in these bytes that are long, or might be with their neighbours. Reads little of most data.
+  static std::vector<Extent> candidates(std::span<const u8> bytes, u64 offset);
 
   /// It may touch or overlap others.
   void add(Extent run);

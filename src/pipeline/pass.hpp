@@ -17,7 +17,7 @@ struct Task {
   u64 granule = 1;           ///< A chunk is a multiple of this many values...
   u64 period = 0;            ///< ...and, unless this is 0, crosses no multiple of this.
   bool takes_tiles = false;  ///< A chunk may be a box of the values, and not only a range.
-  u32 lane = 0;              ///< Tasks in different lanes advance side by side.
+  u32 track = 0;             ///< Tasks in different tracks advance side by side.
 
   // The pass's own memory.
   double result_bytes = 0;   ///< For each value: what comes back to the host...

@@ -183,8 +183,8 @@ Plan::Plan(const Pass& pass, u64 most_threads, u64 memory) : tasks_(&pass.tasks)
     const u64 largest_slab =
         task.takes_tiles ? std::min(cutting.range_values[0], useful_tile_values(task, cost)) : kMaxSize;
     if (slab_of(task, cost, kAmpleRunBytes) > largest_slab) cutting.tiling = tiling_of(task, cost, beside_window);
-    if (task.lane >= lanes_.size()) lanes_.resize(task.lane + 1);
-    lanes_[task.lane].tasks.push_back(index);
+    if (task.track >= tracks_.size()) tracks_.resize(task.track + 1);
+    tracks_[task.track].tasks.push_back(index);
   }
 }
 
@@ -207,35 +207,35 @@ double Plan::input_bytes(const Chunk& chunk) const {
 }
 
 std::vector<Chunk> Plan::draw(Processor processor) {
-  const auto is_done = [](const Lane& lane) { return lane.next == lane.tasks.size(); };
-  std::erase_if(lanes_, is_done);
-  if (lanes_.empty()) return {};
-  Lane& lane = lanes_[draws_++ % lanes_.size()];
+  const auto is_done = [](const Track& track) { return track.next == track.tasks.size(); };
+  std::erase_if(tracks_, is_done);
+  if (tracks_.empty()) return {};
+  Track& track = tracks_[draws_++ % tracks_.size()];
   const double wanted_bytes = draws_ <= kShortDraws * threads_ ? 0 : draw_bytes_;
   std::vector<Chunk> chunks;
-  for (double bytes = 0; !is_done(lane) && (chunks.empty() || bytes < wanted_bytes);) {
-    bytes += input_bytes(chunks.emplace_back(next_of(lane, processor)));
+  for (double bytes = 0; !is_done(track) && (chunks.empty() || bytes < wanted_bytes);) {
+    bytes += input_bytes(chunks.emplace_back(next_of(track, processor)));
     if (cuttings_[chunks.back().task].tiling) break;
   }
   return chunks;
 }
 
-Chunk Plan::next_of(Lane& lane, Processor processor) {
-  const u64 index = lane.tasks[lane.next];
+Chunk Plan::next_of(Track& track, Processor processor) {
+  const u64 index = track.tasks[track.next];
   const Task& task = (*tasks_)[index];
   const Cutting& cutting = cuttings_[index];
   Chunk chunk{index, {}, sequence_++};
   if (cutting.tiling) {
-    chunk.region = cutting.tiling->tile(lane.position++);
+    chunk.region = cutting.tiling->tile(track.position++);
   } else {
-    u64 count = std::min(cutting.range_values.at(std::to_underlying(processor)), task.count() - lane.position);
-    if (task.period != 0) count = std::min(count, task.period - lane.position % task.period);
-    chunk.region = range_of(lane.position, count);
-    lane.position += count;
+    u64 count = std::min(cutting.range_values.at(std::to_underlying(processor)), task.count() - track.position);
+    if (task.period != 0) count = std::min(count, task.period - track.position % task.period);
+    chunk.region = range_of(track.position, count);
+    track.position += count;
   }
-  if (lane.position == (cutting.tiling ? cutting.tiling->tiles() : task.count())) {
-    ++lane.next;
-    lane.position = 0;
+  if (track.position == (cutting.tiling ? cutting.tiling->tiles() : task.count())) {
+    ++track.next;
+    track.position = 0;
   }
   return chunk;
 }

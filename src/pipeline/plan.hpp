@@ -49,17 +49,17 @@ class Plan {
     std::array<u64, 2> range_values{};  ///< By processor.
     std::optional<Tiling> tiling{};
   };
-  struct Lane {
+  struct Track {
     std::vector<u64> tasks;
     u64 next = 0;
     u64 position = 0;  ///< In the next task: a value, or a tile.
   };
 
-  Chunk next_of(Lane& lane, Processor processor);
+  Chunk next_of(Track& track, Processor processor);
 
   const std::vector<Task>* tasks_;
   std::vector<Cutting> cuttings_;
-  std::vector<Lane> lanes_;
+  std::vector<Track> tracks_;
   u64 threads_ = 1;
   u64 window_bytes_ = 0;
   double input_bytes_ = 0;

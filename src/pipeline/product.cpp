@@ -51,7 +51,7 @@ class Producer {
     waiting_.reserve(products_.size());
     for (u64 index = 0; index < products_.size(); ++index) {
       Task task = task_for(products_[index], sink_.needs());
-      task.lane = sink_.lane_of(index);
+      task.track = sink_.track_of(index);
       if (task.takes_tiles || !needs_tiles(task, execution_.memory)) {
         waiting_.push_back(std::move(task));
         continue;

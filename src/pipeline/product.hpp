@@ -49,8 +49,8 @@ class Sink {
   virtual ~Sink() = default;
 
   [[nodiscard]] virtual Needs needs() const = 0;
-  /// Products in different lanes advance side by side.
-  [[nodiscard]] virtual u32 lane_of(u64 /*product*/) const { return 0; }
+  /// Products in different tracks advance side by side.
+  [[nodiscard]] virtual u32 track_of(u64 /*product*/) const { return 0; }
 
   /// As Pass::compute.
   virtual Delivery take(Worker& worker, const Portion& portion) = 0;

@@ -1,12 +1,12 @@
 // One decoder per block type, shared by both backends. Include this inside a backend's namespace (on the CPU, once
 // per instruction set), after casts.hpp, codebooks.hpp and levels.hpp.
 //
-// `decode(Tag<T>, block, v)` gives the run of values that starts at value `v` of a block. The backend's block
-// reader `B` decides how long a run is (4, 8 or 16 values; `v` is a multiple of that) and provides:
+// `decode(Tag<T>, block, v)` gives the strip of values that starts at value `v` of a block. The backend's block
+// reader `B` decides how long a strip is (4, 8 or 16 values; `v` is a multiple of that) and provides:
 //
 //   B::Codes              a vector of 32-bit words that holds one byte per value, with the integer operators
 //   byte, le16, le32(at)  the field at that byte of the block
-//   codes(at)             the run's worth of bytes there
+//   codes(at)             the strip's worth of bytes there
 //   doubled(at)           half as many, each twice
 //   row, row_scale        for a type that is not flat: which row of its band is read, and that row's own scale
 //   B::quads(v, f)        codes from `u32 f(u)`, which gives the 4 values from `u` on

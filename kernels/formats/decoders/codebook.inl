@@ -16,7 +16,7 @@ GGUF64_FN float iq2_scale(B block, u32 at, u32 v) {
 
 // | d:2 | 8 × (entries:4, signs and s:4) |    ±entry d (2 s + 1) / 8
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ2_XXS>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ2_XXS>, B block, u32 v) {
   const u32 at = 2 + 8 * (v / 32);
   const u32 word = block.le32(at + 4);
   const auto entries = B::octets(v, [block, at](u32 u) { return kIq2xxsGrid[block.byte(at + u / 8 % 4)]; });
@@ -25,7 +25,7 @@ GGUF64_FN Run<B> decode(Tag<Type::IQ2_XXS>, B block, u32 v) {
 
 // | d:2 | 32 × (9 bits of entry, 7 of signs):64 | s:8 |    ±entry d (2 s + 1) / 8
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ2_XS>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ2_XS>, B block, u32 v) {
   const auto entries = B::octets(v, [block](u32 u) { return kIq2xsGrid[block.le16(2 + u / 4) & 511]; });
   const auto signs = B::octets(v, [block](u32 u) { return kEvenSigns[block.le16(2 + u / 4) >> 9]; });
   return {negate(entries, signs), iq2_scale(block, 66, v)};
@@ -33,7 +33,7 @@ GGUF64_FN Run<B> decode(Tag<Type::IQ2_XS>, B block, u32 v) {
 
 // | d:2 | entries, low bytes:32 | signs:32 | entries, high pairs:8 | s:8 |    ±entry d (2 s + 1) / 8
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ2_S>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ2_S>, B block, u32 v) {
   const u32 high = block.byte(66 + v / 32);
   const auto entries = B::octets(
       v, [block, high](u32 u) { return kIq2sGrid[block.byte(2 + u / 8) | bits(high, 2 * (u / 8 % 4), 2) << 8]; });
@@ -42,7 +42,7 @@ GGUF64_FN Run<B> decode(Tag<Type::IQ2_S>, B block, u32 v) {
 
 // | d:2 | entries:64 | 8 × (signs and s:4) |    ±entry d (2 s + 1) / 4
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ3_XXS>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ3_XXS>, B block, u32 v) {
   const u32 word = block.le32(66 + 4 * (v / 32));
   const auto entries = B::quads(v, [block](u32 u) { return kIq3xxsGrid[block.byte(2 + u / 4)]; });
   return {negate(entries, even_signs<B>(word, v)), half(block, 0) * 0.25F * odd(word >> 28)};
@@ -50,7 +50,7 @@ GGUF64_FN Run<B> decode(Tag<Type::IQ3_XXS>, B block, u32 v) {
 
 // | d:2 | entries, low bytes:64 | entries, ninth bits:8 | signs:32 | s:4 |    ±entry d (2 s + 1)
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ3_S>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ3_S>, B block, u32 v) {
   const u32 j = v / 32;
   const u32 high = block.byte(66 + j);
   const auto entries =
@@ -64,7 +64,7 @@ GGUF64_FN u64 iq1_entry(u32 index, u32 lowered) { return kIq1Grid[index] + (1 - 
 
 // | d:2 | entries, low bytes:32 | 8 × (4 × 3 high bits, 3 of s, 1 of sign):16 |    (8 entry ± 1) d (2 s + 1) / 8
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ1_S>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ1_S>, B block, u32 v) {
   const u32 word = block.le16(34 + 2 * (v / 32));
   const auto entries = B::octets(v, [block, word](u32 u) {
     return iq1_entry(block.byte(2 + u / 8) | bits(word, 3 * (u / 8 % 4), 3) << 8, word >> 15);
@@ -74,7 +74,7 @@ GGUF64_FN Run<B> decode(Tag<Type::IQ1_S>, B block, u32 v) {
 
 // | entries, low bytes:32 | 32 × (3 high bits, 1 of sign):16 | 4 × (4 × 3 bits of s, a nibble of d):8 |    as IQ1_S
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ1_M>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ1_M>, B block, u32 v) {
   const u32 g = v / 16;
   const auto entries = B::octets(v, [block, g](u32 u) {
     const u32 nibble = bits(block.byte(32 + g), 4 * (u / 8 % 2), 4);

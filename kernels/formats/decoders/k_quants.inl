@@ -2,14 +2,14 @@
 
 // | s and m, a nibble each:16 | bit pairs:64 | d:2 | dmin:2 |    q (d s) − dmin m
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::Q2_K>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::Q2_K>, B block, u32 v) {
   const u32 group = block.byte(v / 16);
   return {bit_pairs(block, 16, v), half(block, 80) * as_float(group & 15), -(half(block, 82) * as_float(group >> 4))};
 }
 
 // | third bits:32 | bit pairs:64 | s, low nibbles:8 | s, high pairs:4 | d:2 |    (q − 4) d (s − 32)
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::Q3_K>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::Q3_K>, B block, u32 v) {
   const u32 g = v / 16;
   const u32 s = folded_nibble(block, 96, 8, g) | bits(block.byte(104 + g % 4), 2 * (g / 4), 2) << 4;
   const auto q = bit_pairs(block, 32, v) | single_bits(block, 0, v) << 2U;
@@ -27,7 +27,7 @@ GGUF64_FN float six_bit_field(B block, u32 at, u32 nibble, u32 group) {
 }
 
 template <class B>
-GGUF64_FN Run<B> with_six_bit_scales(typename B::Codes q, B block, u32 v) {
+GGUF64_FN Strip<B> with_six_bit_scales(typename B::Codes q, B block, u32 v) {
   return {q, half(block, 0) * six_bit_field(block, 4, 0, v / 32),
           -(half(block, 2) * six_bit_field(block, 8, 1, v / 32))};
 }
@@ -40,19 +40,19 @@ GGUF64_FN typename B::Codes wide_nibbles(B block, u32 at, u32 v) {
 
 // | d:2 | dmin:2 | s and m:12 | nibbles:128 |    q (d s) − dmin m
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::Q4_K>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::Q4_K>, B block, u32 v) {
   return with_six_bit_scales(wide_nibbles(block, 16, v), block, v);
 }
 
 // | d:2 | dmin:2 | s and m:12 | fifth bits:32 | nibbles:128 |    q (d s) − dmin m
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::Q5_K>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::Q5_K>, B block, u32 v) {
   return with_six_bit_scales(wide_nibbles(block, 48, v) | single_bits(block, 16, v) << 4U, block, v);
 }
 
 // | low nibbles:128 | high bit pairs:64 | s, signed:16 | d:2 |    (q − 32) d s
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::Q6_K>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::Q6_K>, B block, u32 v) {
   const auto low = byte_bits(block.codes(64 * (v / 128) + v % 64), 4 * (v / 64 % 2), 4);
   const auto s = static_cast<float>(static_cast<i8>(block.byte(192 + v / 16)));
   return {minus(low | bit_pairs(block, 128, v) << 4U, 32), half(block, 208) * s};

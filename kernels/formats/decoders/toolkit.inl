@@ -2,7 +2,7 @@
 
 /// value = code × scale + offset, in float32. Where there is an offset the product is exact, so fusing is safe.
 template <class B>
-struct Run {
+struct Strip {
   typename B::Codes codes;  ///< Signed bytes.
   float scale;
   float offset = -0.0F;    ///< −0 keeps the sign of a zero product.
@@ -23,7 +23,7 @@ GGUF64_FN u64 le64(B block, u32 at) {
   return block.le32(at) | u64{block.le32(at + 4)} << 32;
 }
 
-/// The run's bits of the bitmap at byte `at`, each as a byte of all zeros or all ones.
+/// The strip's bits of the bitmap at byte `at`, each as a byte of all zeros or all ones.
 template <class B>
 GGUF64_FN typename B::Codes bitmap(B block, u32 at, u32 v) {
   return B::spread(block.le16(at + 2 * (v / 16)) >> (v % 16));
@@ -80,9 +80,9 @@ GGUF64_FN float row_scale_at(const u8* bytes) {
   return kRowScaleBytes<T> == 2 ? half_to_float(word) : widen<Type::F32>(word);
 }
 
-/// Whether every value of the run, times `factor`, is sure to be finite as a `To`.
+/// Whether every value of the strip, times `factor`, is sure to be finite as a `To`.
 template <Type To, class B>
-GGUF64_FN bool is_tame(const Run<B>& run, float factor) {
-  const float bound = (fabsf(run.scale) * 128 + fabsf(run.offset)) * factor;
-  return magnitude_bits(bound) < kOverflowBits<To> && !run.nan_scale;
+GGUF64_FN bool is_tame(const Strip<B>& strip, float factor) {
+  const float bound = (fabsf(strip.scale) * 128 + fabsf(strip.offset)) * factor;
+  return magnitude_bits(bound) < kOverflowBits<To> && !strip.nan_scale;
 }

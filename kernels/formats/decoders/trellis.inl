@@ -24,7 +24,7 @@ GGUF64_FN float nonlinear_level(u32 index) { return as_float(static_cast<u32>(kN
 
 // | 8 × (4 top bits of seeds, s):8 | seeds, low bytes:32 | seeds, nibbles:16 |    sum r level(s)
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ1_KT>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ1_KT>, B block, u32 v) {
   const u32 group = block.byte(v / 32);
   const auto sums = trellis_sums<B, 8>(v, [block, group](u32 u) {
     const u32 e = u / 8;
@@ -42,14 +42,14 @@ GGUF64_FN typename B::Codes sums_of_plain_seeds(B block, u32 v) {
 
 // | s:4 | seeds:64 |    sum r level(s) 1.05
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ2_KT>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ2_KT>, B block, u32 v) {
   const float level = nonlinear_level(folded_nibble(block, 0, 4, v / 32));
   return {minus(sums_of_plain_seeds(block, v), kTrellisBias), block.row_scale * level * 1.05F};
 }
 
 // | s:4 | seeds:64 | signs:32 |    ±|sum| r s 1.01
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ3_KT>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ3_KT>, B block, u32 v) {
   const auto sums = sums_of_plain_seeds(block, v);
   const auto negative = byte_bits(~(sums + (128 - kTrellisBias) * kEachByte), 7, 1);
   // Mirroring a sum about the bias negates its value: 252 − sum is its complement less 3.
@@ -61,7 +61,7 @@ GGUF64_FN Run<B> decode(Tag<Type::IQ3_KT>, B block, u32 v) {
 // | 8 × (8 × 3 high bits of seeds, 7 of s, the seeds' top bit):32 | seeds, low bytes:64 | seeds, nibbles:32 |
 // sum r (s − 64)
 template <class B>
-GGUF64_FN Run<B> decode(Tag<Type::IQ4_KT>, B block, u32 v) {
+GGUF64_FN Strip<B> decode(Tag<Type::IQ4_KT>, B block, u32 v) {
   const u32 group = block.le32(4 * (v / 32));
   const auto sums = trellis_sums<B, 4>(v, [block, group](u32 u) {
     const u32 t = u / 4;

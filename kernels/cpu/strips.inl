@@ -1,8 +1,8 @@
 // Runs the shared decoders on 16-byte vectors. Include it inside a Highway target's namespace, after vectors.inl.
 
-inline constexpr u32 kRunValues = 16;
+inline constexpr u32 kStripValues = 16;
 using Words = Vector<u32, 4>;
-using Bytes = Vector<u8, kRunValues>;
+using Bytes = Vector<u8, kStripValues>;
 
 HWY_INLINE Words minus(Words codes, u8 amount) { return same_bits<Words>(same_bits<Bytes>(codes) - amount); }
 
@@ -77,16 +77,16 @@ struct Block {
 
   template <const auto& Table>
   static HWY_INLINE Codes lookup(Codes indices) {
-    auto bytes = same_bits<std::array<i8, kRunValues>>(indices);
+    auto bytes = same_bits<std::array<i8, kStripValues>>(indices);
 #if HWY_TARGET == HWY_SCALAR
     for (i8& index : bytes) index = Table[static_cast<u8>(index)];
 #else
     const hn::Full128<i8> d;
     const auto all = hn::LoadU(d, bytes.data());
-    const auto within = Table.size() > kRunValues ? hn::And(all, hn::Set(d, 15)) : all;
+    const auto within = Table.size() > kStripValues ? hn::And(all, hn::Set(d, 15)) : all;
     auto levels = hn::TableLookupBytes(hn::LoadU(d, Table.data()), within);
     GGUF64_UNROLL
-    for (u32 first = kRunValues; first < Table.size(); first += kRunValues) {
+    for (u32 first = kStripValues; first < Table.size(); first += kStripValues) {
       const auto later = hn::TableLookupBytes(hn::LoadU(d, &Table[first]), within);
       levels = hn::IfThenElse(hn::Gt(all, hn::Set(d, static_cast<i8>(first - 1))), later, levels);
     }
@@ -135,23 +135,23 @@ HWY_INLINE void for_each_stretch(const Values& blocks, Visit visit) {
   }
 }
 
-/// Calls `take(i, floats)` for each vector of the run's values.
+/// Calls `take(i, floats)` for each vector of the strip's values.
 template <class Take>
-HWY_INLINE void for_each_vector(const Run<Block>& run, Take take) {
-  const hn::CappedTag<float, kRunValues> df;
+HWY_INLINE void for_each_vector(const Strip<Block>& strip, Take take) {
+  const hn::CappedTag<float, kStripValues> df;
   const hn::Rebind<i32, decltype(df)> d32;
   const hn::Rebind<i8, decltype(df)> d8;
   const auto widened = [&](auto narrow_codes) HWY_ATTR {
     const auto code = hn::ConvertTo(df, hn::PromoteTo(d32, narrow_codes));
-    return hn::MulAdd(code, hn::Set(df, run.scale), hn::Set(df, run.offset));
+    return hn::MulAdd(code, hn::Set(df, strip.scale), hn::Set(df, strip.offset));
   };
-  const auto codes = same_bits<std::array<i8, kRunValues>>(run.codes);
+  const auto codes = same_bits<std::array<i8, kStripValues>>(strip.codes);
 #if HWY_TARGET == HWY_AVX2  // Loading each half from the array would take two shuffles more.
   const auto both = hn::LoadU(hn::Full128<i8>{}, codes.data());
   take(0, widened(hn::LowerHalf(d8, both)));
-  take(kRunValues / 2, widened(hn::UpperHalf(d8, both)));
+  take(kStripValues / 2, widened(hn::UpperHalf(d8, both)));
 #else
   GGUF64_UNROLL
-  for (u64 i = 0; i < kRunValues; i += hn::MaxLanes(df)) take(i, widened(hn::LoadU(d8, &codes[i])));
+  for (u64 i = 0; i < kStripValues; i += hn::MaxLanes(df)) take(i, widened(hn::LoadU(d8, &codes[i])));
 #endif
 }

@@ -74,10 +74,10 @@ GGUF64_FN float as_float(u32 field, i32 bias = 0) { return static_cast<float>(st
 
 #include "kernels/formats/decoders/all.inl"
 
-/// Reads a block of `Bytes` in an aligned tile, `RunValues` at a time. Its fields are as aligned as its size is.
-template <u32 Bytes, u32 RunValues>
+/// Reads a block of `Bytes` in an aligned tile, `StripValues` at a time. Its fields are as aligned as its size is.
+template <u32 Bytes, u32 StripValues>
 struct Block {
-  using Codes = Words<RunValues / 4>;
+  using Codes = Words<StripValues / 4>;
   const u8* tile;
   u32 start;
   u32 row = 0;
@@ -87,7 +87,7 @@ struct Block {
   [[nodiscard]] GGUF64_FN u32 le16(u32 at) const { return *reinterpret_cast<const u16*>(tile + start + at); }
 
   [[nodiscard]] GGUF64_FN u32 le32(u32 at) const { return words<1>(at).word[0]; }
-  [[nodiscard]] GGUF64_FN Codes codes(u32 at) const { return words<RunValues / 4>(at); }
+  [[nodiscard]] GGUF64_FN Codes codes(u32 at) const { return words<StripValues / 4>(at); }
 
   [[nodiscard]] GGUF64_FN Codes doubled(u32 at) const {
     return Codes::each([&](u32 i) { return __byte_perm(le16(at + 2 * i), 0, 0x1100); });
@@ -110,7 +110,7 @@ struct Block {
   template <class Octet>
   GGUF64_FN static Codes octets(u32 v, Octet octet) {
     return Codes::each([&](u32 i) {
-      const u32 upper = RunValues == 4 ? v / 4 % 2 : i % 2;
+      const u32 upper = StripValues == 4 ? v / 4 % 2 : i % 2;
       return low_word(octet(v + 4 * i - 4 * upper) >> (32 * upper));
     });
   }
