@@ -1,5 +1,7 @@
 #include "pipeline/footprint.hpp"
 
+#include <algorithm>
+
 #include "pipeline/evaluator.hpp"
 
 namespace gguf64 {
@@ -18,7 +20,11 @@ Footprint own_footprint(const Expression& expression, Type wanted, double stored
   const Expression::Node& node = expression.node();
   if (const auto* scaled = std::get_if<Expression::Scaled>(&node)) {
     const bool may_be_widened = scaled->factors.count() > 1 || is_float(scaled->input.type());
-    return {.scratch_bytes = may_be_widened ? kFloatBytes : 0};
+    // Each factor may make a piece, in a list that grows by doubling. That shows where rows are very short.
+    constexpr double kFactorBytes = kFloatBytes + 2 * sizeof(Values);
+    const double values = static_cast<double>(std::max<u64>(expression.count(), 1));
+    const double factors_each = static_cast<double>(scaled->factors.count()) / values;
+    return {.scratch_bytes = (may_be_widened ? kFloatBytes : 0) + factors_each * kFactorBytes};
   }
   const auto* strided = std::get_if<Expression::Strided>(&node);
   if (strided == nullptr) return {.scratch_bytes = kFloatBytes};

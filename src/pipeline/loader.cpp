@@ -10,7 +10,7 @@ namespace {
 using Form = Expression::Stored::Form;
 
 /// Fewer runs than this do not repay a view.
-constexpr u64 kLeastViewedRuns = 64;
+constexpr u64 kLeastViewedRuns = 16;
 
 constexpr u64 kRunsAhead = 8;
 constexpr u64 kCacheLine = 64;

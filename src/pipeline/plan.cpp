@@ -14,7 +14,7 @@ namespace {
 /// Less than this is not worth a thread.
 constexpr u64 kLeastPerThread = kMiB;
 
-/// Results stay in L2 until they are written.
+/// Results, and the values of views, stay in L2 until they are used.
 constexpr double kCpuResultBytes = 512 * kKiB;
 
 /// Large enough to hide the cost of a system call, or of a transfer; pinning memory for larger ones would cost more.
@@ -54,18 +54,21 @@ u64 values_in(double bytes, double bytes_each) { return clamped(bytes / bytes_ea
 struct Cost {
   double input_bytes = 0;
   double working_bytes = 0;
-  double tile_bytes = 0;  ///< The same for a tile, whose arranged values are also its result.
-  double gap_bytes = 0;   ///< Beside either, if unwanted values are read along.
+  double tile_bytes = 0;     ///< The same for a tile, whose arranged values may also be its result.
+  double joining_bytes = 0;  ///< Of the working bytes, those that a view's values are laid out in.
+  double gap_bytes = 0;      ///< Beside either, if unwanted values are read along.
 };
 
 Cost cost_of(const Task& task) {
-  Cost cost{0, task.result_bytes + task.scratch_bytes,
-            task.scratch_bytes + (is_block(task.wanted) ? task.result_bytes : 0)};
+  const bool arranges_result = moved_type(task.inputs[0].type(), task.wanted) == task.wanted;
+  Cost cost{.working_bytes = task.scratch_bytes + task.result_bytes,
+            .tile_bytes = task.scratch_bytes + (arranges_result ? 0 : task.result_bytes)};
   for (const Expression& input : task.inputs) {
     const Footprint footprint = footprint_of(input, task.wanted);
     cost.input_bytes += footprint.stored_bytes;
     cost.working_bytes += footprint.stored_bytes + footprint.scratch_bytes + footprint.joining_bytes;
     cost.tile_bytes += footprint.stored_bytes + footprint.scratch_bytes;
+    cost.joining_bytes += footprint.joining_bytes;
     cost.gap_bytes += footprint.gap_bytes;
   }
   return cost;
@@ -121,9 +124,10 @@ u64 least_share_for(const Task& task, Cost cost, u64 memory) {
 
 u64 range_values_of(const Task& task, Cost cost, u64 share, Processor processor) {
   const bool on_gpu = processor == Processor::kGpu;
-  const double moved_bytes = std::max(cost.input_bytes, task.result_bytes);
-  u64 suited = values_in(on_gpu ? kGpuChunkBytes : kCpuChunkBytes, moved_bytes);
-  if (!on_gpu && task.result_bytes > 0) suited = std::min(suited, values_in(kCpuResultBytes, task.result_bytes));
+  const double widest_bytes = std::max(cost.input_bytes, task.result_bytes);
+  u64 suited = values_in(on_gpu ? kGpuChunkBytes : kCpuChunkBytes, widest_bytes);
+  const double written_bytes = std::max(task.result_bytes, cost.joining_bytes);
+  if (!on_gpu && written_bytes > 0) suited = std::min(suited, values_in(kCpuResultBytes, written_bytes));
   // A range may begin and end anywhere, so any of them may have gaps.
   const u64 affordable = values_in(static_cast<double>(share), cost.working_bytes + cost.gap_bytes);
 
@@ -133,6 +137,10 @@ u64 range_values_of(const Task& task, Cost cost, u64 share, Processor processor)
     const u64 one_block_slab = slab_of_single_blocks(task, cost);
     values = std::min(slab, affordable);
     if (values > one_block_slab) values = round_down(values, one_block_slab);
+  } else if (task.result_bytes > 0 && cost.joining_bytes > 0) {
+    // Whole rows of a view are one box, which needs no joining.
+    const u64 row_length = task.inputs[0].layout().merged().axes[0].extent;
+    if (values > row_length) values = round_down(values, row_length);
   }
   return std::max(task.granule, round_down(std::max(values, kLargestBlock), task.granule));
 }

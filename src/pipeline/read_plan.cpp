@@ -20,6 +20,13 @@ bool is_runs_of(const Layout& merged, u64 block) {
          (consecutive && merged.offset % block == 0 && steps_by(std::span(merged.axes).subspan(1), block));
 }
 
+/// A long run of whole blocks goes straight to a kernel. Bridged to the next, it would be decoded and then picked.
+bool is_decoded_directly(const Layout& picks, Grain grain) {
+  const u64 span = picks.span();
+  const bool is_whole_blocks = picks.offset == 0 && span % grain.block_values == 0 && picks.count() == span;
+  return grain.block_values > 1 && is_whole_blocks && span > grain.bridged_gap;
+}
+
 /// One read for a layout whose strides rise. Its picks have the same axes, in the same order.
 Read cover(const Layout& ascending, Grain grain) {
   const u64 block = grain.block_values;
@@ -27,7 +34,8 @@ Read cover(const Layout& ascending, Grain grain) {
   std::span<const Axis> outer(ascending.axes);
   // An axis joins the run unless its steps are far apart, and leave the blocks' boundaries where they are.
   for (; !outer.empty(); outer = outer.subspan(1)) {
-    const bool far_apart = outer[0].stride > picks.span() + grain.bridged_gap;
+    const u64 bridged_gap = is_decoded_directly(picks, grain) ? 0 : grain.bridged_gap;
+    const bool far_apart = outer[0].stride > picks.span() + bridged_gap;
     const bool clear_of_run = outer[0].stride >= round_up(picks.offset + picks.span(), block);
     if (far_apart && clear_of_run && steps_by(outer, block)) break;
     picks.axes.push_back(outer[0]);

@@ -5,8 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from model_files import Tensor, write_exportable, write_gguf
+from model_files import Tensor, floats, write_exportable, write_gguf
 from program import TINY_MODEL, command
 
 pytestmark = [
@@ -65,6 +66,19 @@ def test_tiles_that_are_read_with_their_gaps_stay_within_the_bound(kind, order):
 def test_views_of_short_rows_stay_within_the_bound(kind, shape, words):
     model = write_gguf("m.gguf", [Tensor("t", kind, shape)])
     assert growth("copy", model, *words.split(), "--memory", "96MiB") < 96 + 8
+
+
+@pytest.mark.parametrize(("kind", "dtype"), [("I8", "f32"), ("F32", "i32"), ("Q8_0", "i32"), ("F64", "f32")])
+def test_tiles_that_are_converted_after_they_are_moved_stay_within_the_bound(kind, dtype):
+    model = write_gguf("m.gguf", [Tensor("t", kind, (4096, 32768))])
+    options = ["--dtype", dtype, "--format", "raw", "--memory", "96MiB", "-j", 4]
+    assert growth("copy", model, "--permute", "1,0", "-o", "out", *options) < 96 + 8
+
+
+def test_a_scale_for_each_short_row_stays_within_the_bound():
+    rows = 2**22
+    model = write_gguf("m.gguf", [Tensor("t.weight", "F16", (4, rows)), floats("t.scale", np.arange(rows))])
+    assert growth("dequantize", model, "--checksum", "--memory", "16MiB", "-j", 2) < 16 + 8
 
 
 def test_top_takes_memory_by_what_it_keeps():

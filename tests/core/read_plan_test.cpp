@@ -57,6 +57,12 @@ TEST(ReadPlan, BridgesOnlySmallGaps) {
   EXPECT_EQ(plan_reads(columns, {1, 59}, kMiB).reads.at(0).runs, columns);
 }
 
+TEST(ReadPlan, LeavesLongRunsOfWholeBlocksApart) {
+  const Grain grain{32, 1000};
+  EXPECT_TRUE(plan_reads({0, {{3840, 1}, {50, 4096}}}, grain, kMiB).is_direct());
+  EXPECT_EQ(plan_reads({0, {{384, 1}, {50, 416}}}, grain, kMiB).reads.at(0).runs, range_of(0, 49 * 416 + 384));
+}
+
 TEST(ReadPlan, ReadsAPermutationWithShortRunsInOneRun) {
   const ReadPlan plan = plan_reads({0, {{2, 1}, {2000, 4000}, {2000, 2}}}, {1, 256}, 8'000'000);
   ASSERT_EQ(plan.reads.size(), 1);
