@@ -104,7 +104,9 @@ void use_instruction_set(const std::string& name) {
     hwy::DisableTargets(target - 1);  // Better targets have lower bits.
     return;
   }
-  throw UsageError("this machine does not have the instruction set " + name);
+  std::string known;
+  for (const std::string& each : instruction_sets()) known += (known.empty() ? "" : ", ") + each;
+  throw UsageError("'" + name + "' is not among this machine's instruction sets: " + known);
 }
 
 }  // namespace gguf64

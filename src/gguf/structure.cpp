@@ -149,9 +149,12 @@ class Checker {
   void check_extent(Tensor& tensor) {
     if (end_of(tensor) <= file_.size()) return;
     const u64 cut = std::max(tensor.offset, file_.size());
-    const std::string cause = tensor.bytes ? fmt::format("is cut short: it lacks {}{}",
-                                                         counted(end_of(tensor) - cut, "byte"), fork_hint(tensor))
-                                           : "starts past the end of the file";
+    // Another layout can only explain a file that ends inside its last tensor.
+    const bool may_be_other_layout = tensor.offset < file_.size() && &tensor == by_offset_.back();
+    const std::string hint = may_be_other_layout ? fork_hint(tensor) : "";
+    const std::string cause =
+        tensor.bytes ? fmt::format("is cut short: it lacks {}{}", counted(end_of(tensor) - cut, "byte"), hint)
+                     : "starts past the end of the file";
     const std::string_view remedy = misplaces_tensors_ ? kBlameWriter : remedy_for_short_file(file_.path());
     Finding finding = tensor.finding(codes::kTruncated, fmt::format("{}; {}", cause, remedy));
     finding.offset = cut;

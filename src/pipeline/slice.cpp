@@ -41,9 +41,7 @@ Permutation parse_permutation(std::string_view text) {
   Permutation sorted = order;
   std::ranges::sort(sorted);
   for (u64 axis = 0; axis < sorted.size(); ++axis) {
-    if (sorted[axis] != axis) {
-      throw UsageError(fmt::format("list each axis from 0 to {} once, as in 1,0,2", order.size() - 1));
-    }
+    if (sorted[axis] != axis) throw UsageError("list each axis once, counting from 0, as in 1,0,2");
   }
   return order;
 }

@@ -102,3 +102,8 @@ def test_a_small_gpu_beside_many_cores(gpu):
     with gpu_with_only(1200 * 2**20):
         digests = run("checksum", model, "--values", "--device", "cuda", "-j", 128).text
     assert digests == run("checksum", model, "--values", "--device", "cpu").text
+
+
+def test_an_unknown_instruction_set_is_answered_with_the_known_ones():
+    result = run("info", TINY_MODEL, status=2, env=os.environ | {"GGUF64_SIMD": "avx"})
+    assert "portable" in result.stderr

@@ -119,6 +119,13 @@ def test_a_short_file_is_located():
     assert [(each["code"], each["first"], each["count"]) for each in findings] == [("truncated", [512, 0, 1], 1)]
 
 
+def test_a_cut_download_is_not_blamed_on_row_scales():
+    Path("m.gguf").write_bytes(FORKS_MODEL.read_bytes()[:60000])
+    messages = [each["message"] for each in report("validate", "m.gguf", status=1)["findings"]]
+    assert messages
+    assert not any("rows' scales" in message for message in messages)
+
+
 def test_a_tensor_written_without_its_row_scales_is_damage():
     short = Tensor("short", "IQ4_KS", (256, 64), {0: b"\1" * 136 * 64})
     following = floats("next", [1] * 128)
