@@ -16,7 +16,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
-  message(FATAL_ERROR "gguf64 needs GCC 16, not ${CMAKE_CXX_COMPILER_VERSION}. Name it in CXX, or see environment.yml.")
+  message(FATAL_ERROR "gguf64 needs GCC 16, not ${CMAKE_CXX_COMPILER_VERSION}. Delete ${CMAKE_BINARY_DIR}, which keeps "
+                      "the old choice, and name the compiler in CXX. environment.yml gets it from conda.")
 endif()
 # nvcc stops at C++20, and so do the headers that it reads and those that are installed.
 set(CMAKE_CXX_STANDARD 23)

@@ -19,9 +19,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 
 enable_language(CUDA)
-# nvcc's host compiler is an older GCC, whose libstdc++ must not be linked in place of ours.
-list(FILTER CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES EXCLUDE REGEX "/gcc/")
-list(FILTER CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES EXCLUDE REGEX "/gcc/")
+include(${CMAKE_CURRENT_LIST_DIR}/NewestLibstdcxx.cmake)
 find_package(CUDAToolkit 12 REQUIRED)
 set(GGUF64_HAS_CUDA ON)
 message(STATUS "gguf64: building with CUDA for ${CMAKE_CUDA_ARCHITECTURES}")

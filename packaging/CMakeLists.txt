@@ -24,7 +24,7 @@ endforeach()
 install(EXPORT gguf64-targets NAMESPACE gguf64:: DESTINATION ${package_folder})
 configure_file(gguf64-config.cmake.in gguf64-config.cmake @ONLY)
 write_basic_package_version_file(gguf64-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ../cmake/Dependencies.cmake ${CMAKE_CURRENT_BINARY_DIR}/gguf64-config.cmake
+install(FILES ../cmake/Dependencies.cmake ../cmake/NewestLibstdcxx.cmake ${CMAKE_CURRENT_BINARY_DIR}/gguf64-config.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/gguf64-config-version.cmake DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR DEB)
