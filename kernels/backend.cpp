@@ -66,11 +66,11 @@ void Backend::wait() {
   if (engine().finish()) throw RangeError("a value does not fit the new type");
 }
 
-/// Calls `visit(first, length)` for pieces that suit the engine's caches, each a multiple of `granule`.
+/// Calls `visit(first, length)` for batches that suit the engine's caches, each a multiple of `granule`.
 template <class Visit>
-void Backend::for_each_piece(u64 count, u64 granule, Visit visit) {
-  const u64 piece = round_up(engine_->piece_values(), granule);
-  for (u64 first = 0; first < count; first += piece) visit(first, std::min(piece, count - first));
+void Backend::for_each_batch(u64 count, u64 granule, Visit visit) {
+  const u64 batch = round_up(engine_->batch_values(), granule);
+  for (u64 first = 0; first < count; first += batch) visit(first, std::min(batch, count - first));
 }
 
 Values Backend::converted(const Values& values, Type to, Scratch& scratch) {
@@ -102,7 +102,7 @@ void Backend::convert(const Values& values, Type to, void* out) {
   } else if (values.stored_as(Type::F32)) {
     engine_->encode(values, to, out);
   } else {
-    for_each_piece(values.count, kLargestBlock, [&](u64 first, u64 length) {
+    for_each_batch(values.count, kLargestBlock, [&](u64 first, u64 length) {
       convert(converted(values.part(first, length), Type::F32, between_), to, offset_by(out, bytes_of(to, first)));
     });
   }
@@ -158,7 +158,7 @@ void Backend::argsort(const Values& values, const SortSpec& spec, void* indices)
     engine_->argsort(values, spec, indices);
     return;
   }
-  for_each_piece(values.count, std::lcm(spec.row_length, info(values.type).block_values), [&](u64 first, u64 length) {
+  for_each_batch(values.count, std::lcm(spec.row_length, info(values.type).block_values), [&](u64 first, u64 length) {
     const u64 done = first / spec.row_length * spec.keep;
     engine_->argsort(sortable(values.part(first, length)), spec, offset_by(indices, bytes_of(spec.index_type(), done)));
   });
@@ -199,9 +199,9 @@ void Backend::hash(const Values& values, Type as, u64 offset, Blake3& message) {
       return;
     }
   }
-  for_each_piece(values.count, kLargestBlock, [&](u64 first, u64 length) {
-    const Values piece = converted(values.part(first, length), as, first_);
-    hash_bytes(offset_by(piece.data, 0), piece.bytes(), offset + bytes_of(as, first), message);
+  for_each_batch(values.count, kLargestBlock, [&](u64 first, u64 length) {
+    const Values batch = converted(values.part(first, length), as, first_);
+    hash_bytes(offset_by(batch.data, 0), batch.bytes(), offset + bytes_of(as, first), message);
   });
   wait();
 }
@@ -218,7 +218,7 @@ Summary Backend::summarize(const Values& values) {
   admit(values);
   if (values.count != 0 && has_f32_values(values.type)) return engine_->summarize(values);
   Summary summary;
-  for_each_piece(values.count, 1, [&](u64 first, u64 length) {
+  for_each_batch(values.count, 1, [&](u64 first, u64 length) {
     summary.add(exact::summarize(on_host(values.part(first, length), first_on_host_)));
   });
   return summary;
@@ -228,7 +228,7 @@ Tally Backend::find_non_finite(const Values& values) {
   admit(values);
   if (values.count != 0 && has_f32_values(values.type)) return engine_->find_non_finite(values);
   Tally tally;
-  for_each_piece(values.type == Type::F64 ? values.count : 0, 1, [&](u64 first, u64 length) {
+  for_each_batch(values.type == Type::F64 ? values.count : 0, 1, [&](u64 first, u64 length) {
     tally.add(exact::find_non_finite(on_host(values.part(first, length), first_on_host_)), first);
   });
   return tally;
@@ -239,7 +239,7 @@ Difference Backend::compare(const Values& a, const Values& b) {
   admit(b);
   require(a.count == b.count, "the two sides have different counts");
   Difference difference;
-  for_each_piece(a.count, kLargestBlock, [&](u64 first, u64 length) {
+  for_each_batch(a.count, kLargestBlock, [&](u64 first, u64 length) {
     const Values x = converted(a.part(first, length), value_type(a.type), first_);
     const Values y = converted(b.part(first, length), value_type(b.type), second_);
     const bool floats = x.type == Type::F32 && y.type == Type::F32;
@@ -252,12 +252,12 @@ Difference Backend::compare(const Values& a, const Values& b) {
 
 void Backend::count_bins(const Values& values, Histogram& histogram) {
   admit(values);
-  for_each_piece(values.count, kLargestBlock, [&](u64 first, u64 length) {
-    const Values piece = converted(values.part(first, length), value_type(values.type), first_);
-    if (piece.type == Type::F32) {
-      engine_->count_bins(piece, histogram);
+  for_each_batch(values.count, kLargestBlock, [&](u64 first, u64 length) {
+    const Values batch = converted(values.part(first, length), value_type(values.type), first_);
+    if (batch.type == Type::F32) {
+      engine_->count_bins(batch, histogram);
     } else {
-      exact::count_bins(on_host(piece, first_on_host_), histogram);
+      exact::count_bins(on_host(batch, first_on_host_), histogram);
     }
   });
 }

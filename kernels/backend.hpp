@@ -99,7 +99,7 @@ class Backend {
   void hash_on_host(const Values& values, Type as, u64 offset, Blake3& message);
   void hash_bytes(const u8* bytes, u64 size, u64 offset, Blake3& message);
   template <class Visit>
-  void for_each_piece(u64 count, u64 granule, Visit visit);
+  void for_each_batch(u64 count, u64 granule, Visit visit);
 
   std::unique_ptr<Engine> engine_;
   Scratch between_;  ///< For convert(), which the other operations call.

@@ -23,7 +23,7 @@ class Engine {
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual bool is_host() const = 0;
   /// How many values to pass at a time from one kernel to the next.
-  [[nodiscard]] virtual u64 piece_values() const = 0;
+  [[nodiscard]] virtual u64 batch_values() const = 0;
   [[nodiscard]] virtual Allocator memory() const = 0;
   [[nodiscard]] virtual Allocator staging_memory() const = 0;
   [[nodiscard]] virtual u64 free_memory() const = 0;

@@ -23,7 +23,7 @@ namespace {
 
 #include "kernels/cpu/strips.inl"
 
-using Floats = hn::CappedTag<float, kStripValues>;
+using StripFloats = hn::CappedTag<float, kStripValues>;
 
 /// Whether a row's own scale is sure to leave its values finite: none is 2^15 times that.
 HWY_INLINE bool is_tame_row(RowFields row, float factor) {
@@ -45,7 +45,7 @@ HWY_INLINE bool is_tame_block(Block block, float factor) {
 
 /// Applies the factor, and gives NaN its one form.
 void finish_values(float* values, u64 count, float factor) {
-  const Floats d;
+  const StripFloats d;
   const auto nan = hn::Set(d, std::bit_cast<float>(kQuietNanBits));
   for (u64 i = 0; i < count; i += hn::Lanes(d)) {
     const auto value = hn::Mul(hn::LoadU(d, values + i), hn::Set(d, factor));
@@ -62,7 +62,7 @@ HWY_NOINLINE void decode_stretch(const u8* HWY_RESTRICT data, RowFields row, u64
     GGUF64_UNROLL
     for (u32 v = 0; v < kBlockValues<T>; v += kStripValues) {
       for_each_vector(decode(Tag<T>{}, row.block_at(data), v),
-                      [&](u64 i, auto floats) HWY_ATTR { hn::StoreU(floats, Floats{}, out + v + i); });
+                      [&](u64 i, auto floats) HWY_ATTR { hn::StoreU(floats, StripFloats{}, out + v + i); });
     }
     // Every value of a strip is NaN or infinite if its scale or offset is, and then so are those of the first strip.
     if (HWY_UNLIKELY(magnitude_bits(out[0]) >= least_unusual)) finish_values(out, kBlockValues<T>, factor);

@@ -33,7 +33,7 @@ class CpuEngine final : public Engine {
  public:
   [[nodiscard]] std::string name() const override { return "cpu (" + instruction_set_in_use() + ")"; }
   [[nodiscard]] bool is_host() const override { return true; }
-  [[nodiscard]] u64 piece_values() const override { return 64 * kKiB; }  // Stays in L2.
+  [[nodiscard]] u64 batch_values() const override { return 64 * kKiB; }  // Stays in L2.
   [[nodiscard]] Allocator memory() const override { return allocate_on_host; }
   [[nodiscard]] Allocator staging_memory() const override { return allocate_on_host; }
   [[nodiscard]] u64 free_memory() const override {

@@ -85,7 +85,7 @@ class CudaEngine final : public Engine {
     return "cuda:" + std::to_string(index_) + " (" + properties.name + ")";
   }
   [[nodiscard]] bool is_host() const override { return false; }
-  [[nodiscard]] u64 piece_values() const override { return 16 * kMiB; }
+  [[nodiscard]] u64 batch_values() const override { return 16 * kMiB; }
   [[nodiscard]] Allocator memory() const override { return allocate_on_device; }
   [[nodiscard]] Allocator staging_memory() const override { return allocate_staging; }
 

@@ -17,14 +17,14 @@ using Digest = std::array<u8, 32>;
 /// The plain BLAKE3 digest of a message that arrives in any order, from any threads.
 ///
 /// BLAKE3 is a tree over 1 KiB leaves. Backends reduce aligned groups of leaves to one chaining value each; only
-/// the ragged ends of their pieces, and the last group, which may hold the root, come here as bytes.
+/// the ragged ends of their parts, and the last group, which may hold the root, come here as bytes.
 class Blake3 {
  public:
   static constexpr u32 kLeafBytes = 1024;
   static constexpr u32 kGroupLeaves = 128;
   static constexpr u64 kGroupBytes = u64{kLeafBytes} * kGroupLeaves;
 
-  /// A piece of the message as `head` bytes, whole groups, and the bytes from `tail_start` on.
+  /// A part of the message as `head` bytes, whole groups, and the bytes from `tail_start` on.
   struct Cut {
     u64 head;
     u64 first_group;

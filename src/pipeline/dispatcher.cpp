@@ -65,8 +65,8 @@ Backend Dispatcher::open(Processor processor) { return processor == Processor::k
 bool Dispatcher::is_worth_a_gpu(double bytes_left) const {
   const double computing = race_.cpu_seconds_for(bytes_left, threads_);
   if (computing < Race::kSecondsWorthAGpu) return false;
-  const double share_left = bytes_left / plan_.input_bytes();
-  const double copying = share_left * plan_.moved_bytes() * seconds_per_copied_byte() / static_cast<double>(threads_);
+  const double share_left = bytes_left / plan_.total_input_bytes();
+  const double copying = share_left * plan_.bus_bytes() * seconds_per_copied_byte() / static_cast<double>(threads_);
   return computing - copying > Race::kSecondsWorthAGpu;
 }
 

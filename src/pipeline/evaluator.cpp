@@ -83,7 +83,7 @@ Values Evaluator::arrange(const Expression& expression, const ReadPlan& plan, Co
   for (const Read& part : plan.reads) {
     // Values that are read but not picked must not be narrowed, since they may not fit.
     const bool picks_all = part.picks.count() == part.runs.count();
-    const Context reading = may_narrow && !picks_all ? context.exact() : context;
+    const Context reading = may_narrow && !picks_all ? context.as_f32() : context;
     backend_.copy(in_one_piece(read(expression, part.runs, reading), reading), part.picks, type, out);
     out += bytes_of(type, part.picks.count());
   }
@@ -105,15 +105,15 @@ Pieces Evaluator::read(const Expression::Strided& strided, const Layout& runs, C
   std::vector<Layout> boxes;
   for_each_run(runs, [&](u64 first) { boxes.append_range(strided.layout.boxes(first, runs.axes[0].extent)); });
   if (boxes.size() == 1) return evaluate(strided.input, boxes[0], context.below());
-  u8* const gathered = level(context).gathered.reserve(bytes_of(context.wanted, runs.count()));
-  u8* out = gathered;
+  u8* const computed = level(context).computed.reserve(bytes_of(context.wanted, runs.count()));
+  u8* out = computed;
   for (const Layout& box : boxes) out = append(evaluate(strided.input, box, context.below()), context.wanted, out);
-  return {{context.wanted, gathered, runs.count()}};
+  return {{context.wanted, computed, runs.count()}};
 }
 
 Pieces Evaluator::read(const Expression::Joined& joined, const Layout& runs, Context context) {
-  u8* const gathered = level(context).gathered.reserve(bytes_of(Type::F32, runs.count()));
-  u8* out = gathered;
+  u8* const computed = level(context).computed.reserve(bytes_of(Type::F32, runs.count()));
+  u8* out = computed;
   for_each_run(runs, [&](u64 first) {
     u64 part_start = 0;
     for (const Expression& part : joined.parts) {
@@ -121,12 +121,12 @@ Pieces Evaluator::read(const Expression::Joined& joined, const Layout& runs, Con
       const u64 end = std::min(first + runs.axes[0].extent, part_start + part.count());
       if (start < end) {
         out =
-            append(evaluate(part, range_of(start - part_start, end - start), context.below().exact()), Type::F32, out);
+            append(evaluate(part, range_of(start - part_start, end - start), context.below().as_f32()), Type::F32, out);
       }
       part_start += part.count();
     }
   });
-  return {{Type::F32, gathered, runs.count()}};
+  return {{Type::F32, computed, runs.count()}};
 }
 
 /// A kernel takes one factor, so the values are only cut where that changes.
@@ -136,12 +136,12 @@ Pieces Evaluator::read(const Expression::Scaled& scaled, const Layout& runs, Con
   const u64 end_factor = divide_up(runs.offset + runs.span(), period);
   const std::vector<float> factors = floats_on_host(scaled.factors, range_of(first_factor, end_factor - first_factor));
 
-  const Context below = context.below().exact();
+  const Context below = context.below().as_f32();
   Values input = in_one_piece(read(scaled.input, runs, below), below);
   // Under a factor of 1 a kernel would copy halves, and the bits of their NaNs would depend on the chunk.
   const bool would_be_copied = is_half(input.type) && std::ranges::contains(factors, 1.0F);
   if (input.factor != 1 || would_be_copied) {
-    u8* multiplied = level(context).gathered.reserve(bytes_of(Type::F32, input.count));
+    u8* multiplied = level(context).computed.reserve(bytes_of(Type::F32, input.count));
     append({input}, Type::F32, multiplied);
     input = {Type::F32, multiplied, input.count};
   }
@@ -164,8 +164,8 @@ Pieces Evaluator::read(const Expression::Scaled& scaled, const Layout& runs, Con
 }
 
 Pieces Evaluator::read(const Expression::Shifted& shifted, const Layout& runs, Context context) {
-  auto* const sums = level(context).gathered.reserve<float>(runs.count());
-  append(read(shifted.input, runs, context.below().exact()), Type::F32, offset_by(sums, 0));
+  auto* const sums = level(context).computed.reserve<float>(runs.count());
+  append(read(shifted.input, runs, context.below().as_f32()), Type::F32, offset_by(sums, 0));
   backend_.add(sums, runs.count(), shifted.addend);
   return {{Type::F32, sums, runs.count()}};
 }

@@ -28,22 +28,23 @@ class Evaluator {
  private:
   /// The memory for one depth of an expression.
   struct Level {
-    explicit Level(Allocator allocate) : gathered(allocate), whole(allocate), arranged(allocate), permuted(allocate) {}
+    explicit Level(Allocator allocate) : computed(allocate), whole(allocate), arranged(allocate), permuted(allocate) {}
 
-    Scratch gathered;
-    Scratch whole;
-    Scratch arranged;
-    Scratch permuted;
+    Scratch computed;  ///< A node's own values, where they are not its input's.
+    Scratch whole;     ///< Several pieces, converted into one.
+    Scratch arranged;  ///< The picks of a plan's reads.
+    Scratch permuted;  ///< Those in the wanted order, if there were several reads.
   };
   struct Context {
     Type wanted;
     u64 depth;
 
     [[nodiscard]] Context below() const { return {wanted, depth + 1}; }
-    [[nodiscard]] Context exact() const { return {Type::F32, depth}; }
+    [[nodiscard]] Context as_f32() const { return {Type::F32, depth}; }
   };
   struct HostSide;
 
+  /// Any region: plans it as runs, and has read() give those. That comes back here for a node's operands.
   Pieces evaluate(const Expression& expression, const Layout& region, Context context);
   Values arrange(const Expression& expression, const ReadPlan& plan, Context context);
 

@@ -32,9 +32,9 @@ u64 stride_if_crowded(const Store& store, u64 runs, u64 stride_bytes) {
 }  // namespace
 
 /// Lays stretches of a tensor's bytes end to end.
-class Loader::Gatherer {
+class Loader::Collector {
  public:
-  Gatherer(Reader& reader, const Tensor& tensor, const ByteWatcher& watch, std::span<u8> to)
+  Collector(Reader& reader, const Tensor& tensor, const ByteWatcher& watch, std::span<u8> to)
       : handle_(reader.handle(*tensor.file)), start_(tensor.offset), watch_(watch), room_(to) {}
 
   /// `crowded_stride` is how far apart such stretches are if they should be viewed, and else 0.
@@ -86,10 +86,10 @@ Values Loader::load_flat(const Expression::Stored& stored, const Layout& runs, c
   }
 
   const std::span<u8> bytes = staging(size);
-  Gatherer gatherer(reader_, tensor, watch, bytes);
+  Collector collector(reader_, tensor, watch, bytes);
   const Axis steps = runs.axes.size() > 1 ? runs.axes[1] : Axis{};
   const u64 crowded = stride_if_crowded(*tensor.file, steps.extent, bytes_of(unit, steps.stride));
-  for_each_run(runs, [&](u64 first) { gatherer.add(bytes_of(unit, first), run_bytes, crowded); });
+  for_each_run(runs, [&](u64 first) { collector.add(bytes_of(unit, first), run_bytes, crowded); });
   if (is_swapped(stored)) swap_byte_order(tensor.type(), bytes);
   return {unit, upload(bytes), runs.count()};
 }
@@ -110,16 +110,16 @@ Pieces Loader::load_banded(const Tensor& tensor, const Layout& runs, const ByteW
   }
 
   const std::span<u8> bytes = staging(size);
-  Gatherer gatherer(reader_, tensor, watch, bytes);
+  Collector collector(reader_, tensor, watch, bytes);
   for (const Patch& patch : patches) {
     if (patch.blocks == bands.blocks()) {
-      gatherer.add(bands.scale_offset({patch.first_band}), patch.bands * bands.bytes());
+      collector.add(bands.scale_offset({patch.first_band}), patch.bands * bands.bytes());
       continue;
     }
     const u64 crowded = stride_if_crowded(*tensor.file, patch.bands, bands.bytes());
     for (u64 band = patch.first_band; band < patch.first_band + patch.bands; ++band) {
-      gatherer.add(bands.scale_offset({band}), bands.scale_bytes(), crowded);
-      gatherer.add(bands.block_offset({band, 0, patch.first_block}), patch.blocks * bands.wide_block_bytes(), crowded);
+      collector.add(bands.scale_offset({band}), bands.scale_bytes(), crowded);
+      collector.add(bands.block_offset({band, 0, patch.first_block}), patch.blocks * bands.wide_block_bytes(), crowded);
     }
   }
   const u8* data = upload(bytes);

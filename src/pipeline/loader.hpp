@@ -28,7 +28,7 @@ class Loader {
   void require_intact() const { reader_.require_intact(); }
 
  private:
-  class Gatherer;
+  class Collector;
 
   Values load_flat(const Expression::Stored& stored, const Layout& runs, const ByteWatcher& watch);
   Pieces load_banded(const Tensor& tensor, const Layout& runs, const ByteWatcher& watch);

@@ -156,20 +156,21 @@ bool needs_tiles(const Task& task, u64 memory) {
 }
 
 Plan::Plan(const Pass& pass, u64 most_threads, u64 memory) : tasks_(&pass.tasks) {
-  double working_bytes = 0;
+  double total_working_bytes = 0;
   u64 least_share = kLeastPerThread;
   bool only_views = true;
   cuttings_.reserve(pass.tasks.size());
   for (const Task& task : pass.tasks) {
     const Cost cost = cost_of(task);
     cuttings_.push_back({cost.input_bytes, cost.working_bytes});
-    input_bytes_ += static_cast<double>(task.count()) * cost.input_bytes;
-    result_bytes_ += static_cast<double>(task.count()) * task.result_bytes;
-    working_bytes += static_cast<double>(task.count()) * cost.working_bytes;
+    total_input_bytes_ += static_cast<double>(task.count()) * cost.input_bytes;
+    total_result_bytes_ += static_cast<double>(task.count()) * task.result_bytes;
+    total_working_bytes += static_cast<double>(task.count()) * cost.working_bytes;
     least_share = std::max(least_share, least_share_for(task, cost, memory));
     only_views &= task.inputs.size() == 1 && cost.working_bytes == cost.input_bytes;
   }
-  threads_ = std::max<u64>(1, std::min({most_threads, memory / least_share, clamped(working_bytes) / kLeastPerThread}));
+  threads_ =
+      std::max<u64>(1, std::min({most_threads, memory / least_share, clamped(total_working_bytes) / kLeastPerThread}));
   const u64 share = memory / threads_;
 
   // Unmapping interrupts every core, so work that needs little but its window gets a larger one.
@@ -178,7 +179,7 @@ Plan::Plan(const Pass& pass, u64 most_threads, u64 memory) : tasks_(&pass.tasks)
   // Chunks drawn together share a window, but would keep the next in order waiting.
   if (pass.ordered_stages == 0) {
     draw_bytes_ =
-        std::min(static_cast<double>(window_bytes_), working_bytes / static_cast<double>(kLeastDraws * threads_));
+        std::min(static_cast<double>(window_bytes_), total_working_bytes / static_cast<double>(kLeastDraws * threads_));
   }
 
   for (u64 index = 0; index < pass.tasks.size(); ++index) {
@@ -210,7 +211,7 @@ Plan::Peak Plan::peak(Processor processor) const {
   return peak;
 }
 
-double Plan::input_bytes(const Chunk& chunk) const {
+double Plan::input_bytes_of(const Chunk& chunk) const {
   return static_cast<double>(chunk.count()) * cuttings_[chunk.task].input_bytes;
 }
 
@@ -222,7 +223,7 @@ std::vector<Chunk> Plan::draw(Processor processor) {
   const double wanted_bytes = draws_ <= kShortDraws * threads_ ? 0 : draw_bytes_;
   std::vector<Chunk> chunks;
   for (double bytes = 0; !is_done(track) && (chunks.empty() || bytes < wanted_bytes);) {
-    bytes += input_bytes(chunks.emplace_back(next_of(track, processor)));
+    bytes += input_bytes_of(chunks.emplace_back(next_of(track, processor)));
     if (cuttings_[chunks.back().task].tiling) break;
   }
   return chunks;

@@ -33,11 +33,11 @@ class Plan {
   [[nodiscard]] Peak peak(Processor processor) const;
 
   /// The stored bytes of all tasks, and of a chunk.
-  [[nodiscard]] double input_bytes() const { return input_bytes_; }
-  [[nodiscard]] double input_bytes(const Chunk& chunk) const;
+  [[nodiscard]] double total_input_bytes() const { return total_input_bytes_; }
+  [[nodiscard]] double input_bytes_of(const Chunk& chunk) const;
 
   /// What would cross the bus to a GPU and back.
-  [[nodiscard]] double moved_bytes() const { return input_bytes_ + result_bytes_; }
+  [[nodiscard]] double bus_bytes() const { return total_input_bytes_ + total_result_bytes_; }
 
   /// A thread's next chunks, of the size that suits its processor; none when all are dealt.
   std::vector<Chunk> draw(Processor processor);
@@ -62,8 +62,8 @@ class Plan {
   std::vector<Track> tracks_;
   u64 threads_ = 1;
   u64 window_bytes_ = 0;
-  double input_bytes_ = 0;
-  double result_bytes_ = 0;
+  double total_input_bytes_ = 0;
+  double total_result_bytes_ = 0;
   double draw_bytes_ = 0;
   u64 draws_ = 0;
   u64 sequence_ = 0;

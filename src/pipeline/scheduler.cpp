@@ -43,7 +43,7 @@ class Scheduler {
         dispatcher_(pass, plan_, execution, std::move(open_gpu), mutex_) {}
 
   void run() {
-    observer_.started(dispatcher_.device_name(), dispatcher_.threads(), static_cast<u64>(plan_.input_bytes()));
+    observer_.started(dispatcher_.device_name(), dispatcher_.threads(), static_cast<u64>(plan_.total_input_bytes()));
     {
       std::vector<std::jthread> threads;
       try {
@@ -85,7 +85,7 @@ class Scheduler {
           computing += Clock::now() - start;
           deliver(delivery, chunk);
           worker_on(processor, desks).require_intact();
-          bytes += plan_.input_bytes(chunk);
+          bytes += plan_.input_bytes_of(chunk);
         }
         const double bytes_left = advance(bytes);
         const bool was_warm = std::exchange(desks.at(std::to_underlying(processor)).is_warm, true);
@@ -138,7 +138,7 @@ class Scheduler {
     const std::scoped_lock lock(mutex_);
     bytes_done_ += bytes;
     observer_.advanced(static_cast<u64>(bytes_done_));
-    return plan_.input_bytes() - bytes_done_;
+    return plan_.total_input_bytes() - bytes_done_;
   }
 
   void fail(Failure failure) {

@@ -45,7 +45,7 @@ class IdleGpu final : public Engine {
  public:
   [[nodiscard]] std::string name() const override { return "idle"; }
   [[nodiscard]] bool is_host() const override { return false; }
-  [[nodiscard]] u64 piece_values() const override { return kMiB; }
+  [[nodiscard]] u64 batch_values() const override { return kMiB; }
   [[nodiscard]] Allocator memory() const override { return allocate_on_host; }
   [[nodiscard]] Allocator staging_memory() const override { return allocate_on_host; }
   [[nodiscard]] u64 free_memory() const override { return kMaxSize; }
